@@ -1,0 +1,54 @@
+"""Download a release's jars into the user's cache, and accept only the pinned bytes.
+
+The server is GPL, so it is fetched at run time and never bundled.
+"""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+from jgo.maven import MavenContext
+
+from gdb_procedures.errors import ServerError
+from gdb_procedures.progress import Progress, Step
+
+MIRROR_VARIABLE = "GDB_EXT_MAVEN_MIRROR"
+
+
+def classpath(version: str, progress: Progress) -> list[Path]:
+    """Every jar of a release, each checked against its SHA-256 on every call."""
+    pins = [line.split() for line in files(__package__).joinpath(f"releases/{version}.sha256").read_text().splitlines()]
+    cache = Path(os.environ.get("GDB_EXT_CACHE") or platformdirs.user_cache_path("gdb-ext")) / "maven"
+    cache.mkdir(parents=True, exist_ok=True)
+    mirror = os.environ.get(MIRROR_VARIABLE)
+    maven = MavenContext(
+        repo_cache=cache, remote_repos={"mirror": mirror.rstrip("/")} if mirror else None, timeout=60
+    )
+    jars: list[Path] = []
+    with FileLock(cache / "download.lock"), ThreadPoolExecutor(8) as pool:
+        for jar in pool.map(lambda pin: _checked_jar(maven, *pin), pins):
+            jars.append(jar)
+            progress(Step(f"Fetching Neo4j {version}", len(jars), len(pins)))
+    return jars
+
+
+def _checked_jar(maven: MavenContext, digest: str, coordinates: str) -> Path:
+    group, name, version, classifier = coordinates.split(":")
+    artifact = maven.project(group, name).at_version(version).artifact(classifier)
+    for _ in range(2):  # The first copy may be what an interrupted download left.
+        try:
+            jar = artifact.resolve()
+        except (OSError, RuntimeError) as error:
+            # The client's own message holds the mirror's address, which can hold a password.
+            raise ServerError(
+                f"Could not download {artifact.filename} ({type(error).__name__}). "
+                f"Check the network, or set {MIRROR_VARIABLE} to a Maven repository that you can reach."
+            ) from None
+        if hashlib.sha256(jar.read_bytes()).hexdigest() == digest:
+            return jar
+        jar.unlink()
+    raise ServerError(f"{artifact.filename} does not match its pinned checksum, so the server was not started.")

@@ -1,0 +1,1 @@
+"""The anchored densest subgraph, found exactly by reading only around the reference nodes."""

@@ -1,0 +1,70 @@
+"""Errors whose message is written for the user: it names the cause and, where there is one, the remedy."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gdb_procedures.results import Result
+
+
+class GdbExtError(Exception):
+    """Base of every error that gdb-ext raises on purpose."""
+
+
+class InputError(GdbExtError, ValueError):
+    """A graph, file, selection or option is wrong."""
+
+
+class UnknownNodeError(InputError):
+    """A node that the user named is not in the graph."""
+
+    def __init__(self, nodes: Sequence[object]) -> None:
+        super().__init__(nodes)
+        self.nodes = nodes
+
+    def __str__(self) -> str:
+        return f"The graph has no node {listed(self.nodes)}."
+
+
+class LimitError(GdbExtError):
+    """No valid answer fits within a limit on time, reads or memory."""
+
+
+class DeviceError(GdbExtError):
+    """The device that was asked for is absent or out of memory."""
+
+
+class DatabaseError(GdbExtError):
+    """Neo4j could not be reached, or refused or failed a request."""
+
+
+class WriteRefusedError(GdbExtError):
+    """Writing could have damaged the user's data."""
+
+
+class ServerError(GdbExtError):
+    """The local server could not be installed, started or stopped."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a solve. `result` is the best checked answer so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+
+def listed(values: Sequence[object], most: int = 5) -> str:
+    """The first few values, for a message."""
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(repr(value)[:80] for value in values[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    near = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""

@@ -1,0 +1,150 @@
+"""A simple undirected graph in compressed sparse rows."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from gdb_procedures.arrays import Array, Ints, Longs, distinct, positions, run_starts
+from gdb_procedures.errors import InputError, LimitError, UnknownNodeError
+from gdb_procedures.ids import id_array, id_order, parse_ids
+from gdb_procedures.results import Origin
+
+MAX_NODES = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Nodes are numbered in the order of their `ids`, and each one's neighbours are sorted and distinct.
+
+    Two graphs with the same ids and edges are therefore equal array for array, wherever they came from.
+    """
+
+    ids: Array
+    indptr: Longs
+    indices: Ints
+    #: How many relationships of the input repeated a pair of nodes, and how many joined a node to itself.
+    parallel_edges: int = 0
+    self_loops: int = 0
+    origin: Origin | None = field(default=None)
+
+    @classmethod
+    def from_edges(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
+        """A graph from an array of shape (m, 2) or from pairs of ids. `nodes` adds nodes without edges."""
+        ends, extra = _flat_ends(edges), id_array(nodes)
+        if ends.dtype != object and extra.dtype != object:
+            ids = distinct(np.concatenate([ends, extra]))
+            numbered = positions(ids, ends)
+        else:
+            first_seen: dict[Hashable, int] = {}
+            everything = [*ends.tolist(), *extra.tolist()]
+            try:
+                numbered = np.array([first_seen.setdefault(v, len(first_seen)) for v in everything], np.int64)
+            except TypeError as error:
+                raise InputError(f"Node ids must be hashable: {error}.") from None
+            if any(node is None or node != node for node in first_seen):
+                raise InputError("An edge has a missing end (None or NaN).")
+            ids, numbered = id_array(first_seen), numbered[: len(ends)]
+        return cls.from_pages(ids, [numbered.reshape(-1, 2).T])
+
+    @classmethod
+    def from_pages(cls, ids: Array, pages: list[Array], origin: Origin | None = None) -> Self:
+        """A graph from distinct `ids` in any order and pages of shape (2, k) that index them.
+
+        The list is emptied as it is read, so that the edges are never held three times.
+        """
+        if len(ids) > MAX_NODES:
+            raise LimitError(f"The graph has {len(ids):,} nodes; the limit is {MAX_NODES:,}.")
+        order = id_order(ids)
+        rank = np.empty(len(ids), np.int64)
+        rank[order] = np.arange(len(ids))
+        given = sum(page.shape[1] for page in pages)
+        pairs, filled = np.empty(2 * given, np.int64), 0
+        while pages:
+            tails, heads = rank[pages.pop()]
+            proper = tails != heads
+            for low, high in ((tails, heads), (heads, tails)):
+                packed = (low << 32 | high)[proper]
+                pairs[filled : filled + len(packed)] = packed
+                filled += len(packed)
+        pairs = pairs[:filled]
+        pairs.sort()
+        first = run_starts(pairs)
+        starts = np.searchsorted(pairs, np.arange(len(ids) + 1) << 32)
+        repeats = np.flatnonzero(~first)
+        heads = pairs.astype(np.int32)
+        del pairs
+        return cls(
+            ids[order],
+            starts - np.searchsorted(repeats, starts),
+            heads[first] if len(repeats) else heads,
+            parallel_edges=len(repeats) // 2,
+            self_loops=given - filled // 2,
+            origin=origin and origin.take(order),
+        )
+
+    @property
+    def node_count(self) -> int:
+        return len(self.ids)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.indices) // 2
+
+    def degrees(self) -> Longs:
+        return np.diff(self.indptr)
+
+    def edge_indices(self) -> Array:
+        """Each edge once, as two rows of node numbers."""
+        tails = np.repeat(np.arange(self.node_count, dtype=np.int32), self.degrees())
+        once = tails < self.indices
+        return np.stack([tails[once], self.indices[once]])
+
+    def locate(self, nodes: Sequence[Hashable]) -> Longs:
+        """The number of each of the user's nodes."""
+        if self.ids.dtype != object and self.node_count:
+            wanted = np.array(nodes) if all(type(node) is int for node in nodes) else id_array(nodes)
+            if wanted.dtype == np.int64:
+                found = self.ids.searchsorted(wanted)
+                if (self.ids.take(found, mode="clip") == wanted).all():
+                    return found
+        if unknown := [node for node in nodes if node not in self._numbers]:
+            raise UnknownNodeError(unknown)
+        return np.array([self._numbers[node] for node in nodes], np.int64)
+
+    def identify(self, numbers: Array) -> tuple[list[Any], Origin | None]:
+        """The user's ids of some nodes in canonical order, and where they live if they came from Neo4j."""
+        numbers = np.sort(numbers)
+        return self.ids[numbers].tolist(), self.origin and self.origin.take(numbers)
+
+    def parse_ids(self, texts: Sequence[str]) -> list[Hashable]:
+        """Ids that were typed as text, in the type of this graph's ids."""
+        return parse_ids(texts, self.ids.item(0) if self.node_count else "")
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return dict(zip(self.ids.tolist(), range(self.node_count), strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in ("ids", "indptr", "indices")
+        )
+
+    def __repr__(self) -> str:
+        return f"Graph({self.node_count:,} nodes, {self.edge_count:,} edges)"
+
+
+def _flat_ends(edges: Iterable[Sequence[Hashable]] | Array) -> Array:
+    if hasattr(edges, "__array__"):
+        table = np.asarray(edges)
+        if table.size and (table.ndim != 2 or table.shape[1] != 2):
+            raise InputError(f"Edges must have shape (m, 2), not {table.shape}.")
+        if table.dtype.kind in "iu" and np.can_cast(table.dtype, np.int64):
+            return table.astype(np.int64, copy=False).ravel()
+        return id_array(table.ravel())
+    try:
+        return id_array([node for tail, head in edges for node in (tail, head)])
+    except (TypeError, ValueError):
+        raise InputError("Each edge must be a pair of node ids.") from None
