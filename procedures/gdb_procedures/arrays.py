@@ -10,6 +10,8 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 Hashes = NDArray[np.uint64]
+#: Unsigned, which spares every look-up Numba's check for a negative index.
+Indices = NDArray[np.uint32]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
@@ -34,14 +36,22 @@ def distinct(values: Array) -> Array:
     return ordered[run_starts(ordered)]
 
 
-def positions(ordered: Array, values: Array) -> Longs:
-    """The index of each value in a sorted array of distinct integers, or -1."""
-    if len(ordered) == 0:
-        return np.full(values.shape, -1, np.int64)
-    low, high = int(ordered[0]), int(ordered[-1])
-    if high - low < 8 * values.size:
-        table = np.full(high - low + 2, -1, np.int64)
-        table[ordered - low] = np.arange(len(ordered))
-        return table[np.where((values >= low) & (values <= high), values - low, -1)]
-    at = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
-    return np.where(ordered[at] == values, at, -1)
+class Numbering:
+    """Finds integers' places in an array of distinct ones: by table when they are dense, else by bisection."""
+
+    def __init__(self, known: Longs) -> None:
+        self._low, self._high = (int(known.min()), int(known.max())) if len(known) else (0, 0)
+        self._table = None
+        if self._high - self._low <= 4 * len(known):
+            self._table = np.full(self._high - self._low + 2, -1)
+            self._table[known - self._low] = np.arange(len(known))
+        else:
+            self._order = np.argsort(known)
+            self._sorted = known[self._order]
+
+    def of(self, values: Array) -> Longs:
+        """The place of each value, or -1."""
+        if self._table is not None:
+            return self._table[np.where((values >= self._low) & (values <= self._high), values - self._low, -1)]
+        at = np.minimum(np.searchsorted(self._sorted, values), len(self._sorted) - 1)
+        return np.where(self._sorted[at] == values, self._order[at], -1)

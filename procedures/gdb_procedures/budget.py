@@ -6,7 +6,7 @@ Either one raises the `halt` flag, which every long kernel polls.
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,7 +20,6 @@ from gdb_procedures.progress import Progress, Step, silent
 from gdb_procedures.results import Result, Stage
 
 _T = TypeVar("_T")
-_U = TypeVar("_U")
 _POLL_SECONDS = 0.01
 _WRAP_UP_SECONDS = 0.8
 
@@ -44,8 +43,7 @@ class Budget:
         self.progress = progress
         self.halt = np.zeros(1, np.uint8)
         self.stages: list[Stage] = []
-        #: Called again and again after a halt, for work that cannot poll the flag.
-        self.interrupters: set[Callable[[], None]] = set()
+        self._interrupters: set[Callable[[], None]] = set()
         self._interrupted = False
         self._start = time.monotonic() - compile_clock.seconds()
 
@@ -84,6 +82,15 @@ class Budget:
                 break
         self.stages.append(stage)
 
+    @contextmanager
+    def interrupting(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        """For work that cannot poll the flag: after a halt, `interrupt` is called until the work ends."""
+        self._interrupters.add(interrupt)
+        try:
+            yield
+        finally:
+            self._interrupters.remove(interrupt)
+
     def await_result(self, future: Future[_T]) -> _T | None:
         """The future's result, or None if the run is halted first."""
         while not self.halted:
@@ -112,13 +119,13 @@ class Budget:
 
     def _raise_halt(self) -> None:
         self.halt[0] = 1
-        for interrupt in tuple(self.interrupters):
+        for interrupt in tuple(self._interrupters):
             interrupt()
 
 
-def parallel_map(work: Callable[[_T], _U], items: Iterable[_T], threads: int) -> list[_U]:
-    """`work` on each item, with the results in order."""
-    if threads == 1:
-        return [work(item) for item in items]
+def run_all(tasks: Sequence[Callable[[], _T]], threads: int) -> list[_T]:
+    """The results of some tasks, in order."""
+    if threads == 1 or len(tasks) < 2:
+        return [task() for task in tasks]
     with ThreadPoolExecutor(threads, "gdb-ext") as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(lambda task: task(), tasks))

@@ -13,7 +13,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic
 
-from gdb_procedures.arrays import Bytes, Hashes
+from gdb_procedures.arrays import Array, Bytes, Hashes, Longs
 from gdb_procedures.progress import log
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -31,9 +31,25 @@ def kernel(function: _F) -> _F:
     return _compile(function)
 
 
+def in_place(function: _F) -> _F:
+    """A kernel that allocates nothing, so it can skip the reference counting of its arrays."""
+    return _compile(function, _nrt=False)
+
+
 def inner(function: _F) -> _F:
-    """A kernel's helper that allocates nothing, so it can skip the reference counting of its arrays."""
+    """A helper that allocates nothing and is called only from kernels."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+
+
+def inline(function: _F) -> _F:
+    """A helper that returns a slice, which an `inner` one cannot."""
+    return cast(_F, numba.njit(inline="always")(function))
+
+
+@inline
+def span(start: Longs, items: Array, i: Any) -> Array:
+    """List `i` of several that are laid end to end."""
+    return items[start[i] : start[i + 1]]
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -41,6 +41,13 @@ class DatabaseError(GdbExtError):
     """Neo4j could not be reached, or refused or failed a request."""
 
 
+class GraphChangedError(DatabaseError):
+    """Reads of a changing graph contradict each other."""
+
+    def __str__(self) -> str:
+        return "The graph around the reference nodes kept changing while it was read. Try again."
+
+
 class WriteRefusedError(GdbExtError):
     """Writing could have damaged the user's data."""
 

@@ -1,18 +1,45 @@
 """A simple undirected graph in compressed sparse rows."""
 
+from array import array
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Ints, Longs, distinct, positions, run_starts
+from gdb_procedures.arrays import Array, Ints, Longs, Numbering, distinct, run_starts
 from gdb_procedures.errors import InputError, LimitError, UnknownNodeError
 from gdb_procedures.ids import id_array, id_order, parse_ids
 from gdb_procedures.results import Origin
 
 MAX_NODES = 500_000_000
+
+
+class EdgeList(NamedTuple):
+    """Edges as they were given, with their direction and repeats: distinct ids, and two rows that index them."""
+
+    ids: Array
+    ends: Array
+
+    @classmethod
+    def from_pairs(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
+        ends, extra = _flat_ends(edges), id_array(nodes)
+        if ends.dtype != object and extra.dtype != object:
+            ids = distinct(np.concatenate([ends, extra]))
+            return cls(ids, Numbering(ids).of(ends).reshape(-1, 2).T)
+        first_seen: dict[Hashable, int] = {}
+        try:
+            numbers = [first_seen.setdefault(node, len(first_seen)) for node in (*ends.tolist(), *extra.tolist())]
+        except TypeError as error:
+            raise InputError(f"Node ids must be hashable: {error}.") from None
+        if any(node is None or node != node for node in first_seen):
+            raise InputError("An edge has a missing end (None or NaN).")
+        return cls(id_array(first_seen), np.array(numbers[: len(ends)], np.int64).reshape(-1, 2).T)
+
+    def to_graph(self) -> "Graph":
+        return Graph.from_pages(self.ids, [self.ends])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,26 +55,13 @@ class Graph:
     #: How many relationships of the input repeated a pair of nodes, and how many joined a node to itself.
     parallel_edges: int = 0
     self_loops: int = 0
-    origin: Origin | None = field(default=None)
+    origin: Origin | None = None
 
     @classmethod
     def from_edges(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
         """A graph from an array of shape (m, 2) or from pairs of ids. `nodes` adds nodes without edges."""
-        ends, extra = _flat_ends(edges), id_array(nodes)
-        if ends.dtype != object and extra.dtype != object:
-            ids = distinct(np.concatenate([ends, extra]))
-            numbered = positions(ids, ends)
-        else:
-            first_seen: dict[Hashable, int] = {}
-            everything = [*ends.tolist(), *extra.tolist()]
-            try:
-                numbered = np.array([first_seen.setdefault(v, len(first_seen)) for v in everything], np.int64)
-            except TypeError as error:
-                raise InputError(f"Node ids must be hashable: {error}.") from None
-            if any(node is None or node != node for node in first_seen):
-                raise InputError("An edge has a missing end (None or NaN).")
-            ids, numbered = id_array(first_seen), numbered[: len(ends)]
-        return cls.from_pages(ids, [numbered.reshape(-1, 2).T])
+        ids, ends = EdgeList.from_pairs(edges, nodes)
+        return cls.from_pages(ids, [ends])
 
     @classmethod
     def from_pages(cls, ids: Array, pages: list[Array], origin: Origin | None = None) -> Self:
@@ -105,10 +119,10 @@ class Graph:
     def locate(self, nodes: Sequence[Hashable]) -> Longs:
         """The number of each of the user's nodes."""
         if self.ids.dtype != object and self.node_count:
-            wanted = np.array(nodes) if all(type(node) is int for node in nodes) else id_array(nodes)
-            if wanted.dtype == np.int64:
+            with suppress(TypeError, OverflowError):
+                wanted = np.frombuffer(array("q", nodes), np.int64)  # type: ignore[type-var]
                 found = self.ids.searchsorted(wanted)
-                if (self.ids.take(found, mode="clip") == wanted).all():
+                if self.ids.take(found, mode="clip").tobytes() == wanted.tobytes():
                     return found
         if unknown := [node for node in nodes if node not in self._numbers]:
             raise UnknownNodeError(unknown)
@@ -116,7 +130,8 @@ class Graph:
 
     def identify(self, numbers: Array) -> tuple[list[Any], Origin | None]:
         """The user's ids of some nodes in canonical order, and where they live if they came from Neo4j."""
-        numbers = np.sort(numbers)
+        numbers = numbers.copy()
+        numbers.sort()
         return self.ids[numbers].tolist(), self.origin and self.origin.take(numbers)
 
     def parse_ids(self, texts: Sequence[str]) -> list[Hashable]:

@@ -1,7 +1,7 @@
 """Each procedure's options, declared once. Every interface validates against these models."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -15,7 +15,7 @@ def _as_list(nodes: Any) -> Any:
 
 
 #: Identifiers of nodes. Interfaces that receive text give it the type of the graph's ids.
-Nodes = Annotated[list[Hashable] | None, BeforeValidator(_as_list), "nodes"]
+Nodes = Annotated[list[Any] | None, BeforeValidator(_as_list), "nodes"]
 
 
 class Options(BaseModel):

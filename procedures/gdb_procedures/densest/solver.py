@@ -6,11 +6,11 @@ import numpy as np
 
 from gdb_procedures.arrays import Longs, distinct
 from gdb_procedures.budget import Budget
-from gdb_procedures.densest.flow import solve_known
+from gdb_procedures.densest.flow import admit, solve_known
 from gdb_procedures.densest.reader import Reader
 from gdb_procedures.densest.reference import grow_reference
 from gdb_procedures.densest.source import NeighbourSource
-from gdb_procedures.errors import DatabaseError, InputError
+from gdb_procedures.errors import GraphChangedError, InputError
 from gdb_procedures.options import DensestOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import DensestResult, Stage
@@ -20,7 +20,8 @@ _ATTEMPTS = 3
 #: After this many solves the answer is evidently far away, so each further one waits for twice the edges.
 _PATIENT_SOLVES = 5
 #: A solve over fewer edges ends well within a second, and is not worth a thread to watch it.
-_SUPERVISED_EDGES = 50_000
+#: Flows to a far answer take longer paths, so they are watched from a smaller size.
+_QUICK_EDGES = 500_000
 
 
 def anchored_densest_subgraph(
@@ -33,21 +34,24 @@ def anchored_densest_subgraph(
     given, anchor_ids = options.reference or [], options.anchors or []
     if not given and not anchor_ids:
         raise InputError("Give reference nodes, anchors, or both.")
+    try:  # The anchors come first, then the rest of R: the kernel tells them apart by position.
+        named, anchor_count = list(dict.fromkeys(anchor_ids + given)), len(set(anchor_ids))
+    except TypeError as error:
+        raise InputError(f"Node ids must be hashable: {error}.") from None
     budget = Budget(options.time_limit, progress=progress)
     reader = Reader(source, options.max_edges, budget)
-    for _ in range(_ATTEMPTS):
-        # The anchors come first, then the rest of R: the kernel tells them apart by position.
-        named = list(dict.fromkeys(anchor_ids + given))
-        reference, anchor_count = source.locate(named), len(set(anchor_ids))
-        if not given:
-            grown = grow_reference(source, reader, reference, options.random_seed)
-            reference = np.concatenate([reference, np.setdiff1d(grown, reference)])
-        if answer := _search(reader, budget, reference, anchor_count):
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            reference = source.locate(named)
+            if not given:
+                grown = grow_reference(source, reader, reference, options.random_seed)
+                reference = np.concatenate([reference, np.setdiff1d(grown, reference)])
+            members, density = _search(reader, budget, reference, anchor_count)
             break
-        source.refresh()
-    else:
-        raise DatabaseError("The graph around the reference nodes kept changing while it was read. Try again.")
-    members, density = answer
+        except GraphChangedError:
+            if not attempts_left:
+                raise
+            source.refresh()
     nodes, origin = source.identify(members)
     parallel_edges, self_loops = source.dropped()
     seconds = budget.elapsed()
@@ -79,34 +83,40 @@ class _Known:
         self.nodes, self.counts, self.heads = map(np.concatenate, columns)
 
 
-def _search(reader: Reader, budget: Budget, reference: Longs, anchor_count: int) -> tuple[Longs, Fraction] | None:
-    """The answer's handles and density, or None if the lists that were read contradict each other."""
+def _search(reader: Reader, budget: Budget, reference: Longs, anchor_count: int) -> tuple[Longs, Fraction]:
+    """The answer's handles and density."""
     known = _Known(reference, *reader.read(reference))
     if len(known.heads) == 0:
         return reference, Fraction(0)
     p, q, solves = 0, 1, 0
 
-    def solve() -> tuple[int, int, Longs, Longs, int]:
+    def solve() -> tuple[int, int, Longs, Longs, int, Longs]:
         return solve_known(
             known.nodes, known.counts, known.heads, known.excluded, len(reference), anchor_count, p, q, budget.halt
         )
 
     while True:
-        p, q, members, wanted, limit = budget.supervise(solve) if len(known.heads) > _SUPERVISED_EDGES else solve()
+        far = solves >= _PATIENT_SOLVES
+        slow = len(known.heads) > _QUICK_EDGES // (20 if far else 1)
+        p, q, members, wanted, limit, terms = budget.supervise(solve) if slow else solve()
         solves += 1
-        if len(members):
-            return members, Fraction(p, q)
-        reader.check_clock()
+        if slow:
+            reader.check_clock()
         if len(wanted) == 0:
-            return None
+            break
         counts, heads = reader.read(wanted, limit)
-        if limit and counts.max() == limit:
-            hubs = counts == limit
-            known.excluded = np.concatenate([known.excluded, wanted[hubs]])
-            wanted, counts, heads = wanted[~hubs], counts[~hubs], heads[np.repeat(~hubs, counts)]
+        admitted, count = admit(counts, p, q, terms)
+        if count == 0:
+            break
+        if count < len(wanted):
+            known.excluded = np.concatenate([known.excluded, wanted[~admitted]])
+            wanted, counts, heads = wanted[admitted], counts[admitted], heads[admitted.repeat(counts)]
         known.add([(wanted, counts, heads)])
-        if solves >= _PATIENT_SOLVES and p < q:
+        if far and p < q:
             _read_ahead(reader, known, heads)
+    if len(members) == 0:
+        raise GraphChangedError
+    return members, Fraction(p, q)
 
 
 def _read_ahead(reader: Reader, known: _Known, heads: Longs) -> None:

@@ -1,0 +1,1 @@
+"""Neo4j over Bolt: select a graph, stream it or expand it lazily, and write results back."""

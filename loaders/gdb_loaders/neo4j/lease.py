@@ -1,0 +1,105 @@
+"""A named lock that lives in the database, so that it holds between machines."""
+
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self, TypeVar
+
+from neo4j import Transaction
+
+from gdb_loaders.neo4j.bolt import Bolt, RequestError, TransactionTooLargeError
+from gdb_loaders.neo4j.cypher import LOCK_LABEL, quote
+from gdb_loaders.neo4j.scope import Index, node_indexes
+from gdb_procedures.errors import DatabaseError, WriteRefusedError
+from gdb_procedures.progress import Progress, Step
+
+_T = TypeVar("_T")
+LEASE_SECONDS = 30
+_WAIT_SECONDS = 600
+_SMALLEST_BATCH = 50
+#: The first SET takes the node's write lock, so the test after it sees the last writer's commit.
+_TAKE = (
+    f"MERGE (l:{LOCK_LABEL} {{name: $name}}) SET l.expires = coalesce(l.expires, 0) "
+    "WITH l WHERE l.owner = $owner OR ($first AND l.expires < timestamp()) "
+    "SET l.owner = $owner, l.expires = timestamp() + $milliseconds RETURN count(*)"
+)
+_RELEASE = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) SET l.expires = l.expires WITH l WHERE l.owner = $owner DELETE l"
+
+
+def require_unique(bolt: Bolt, label: str, name: str) -> None:
+    """Create a uniqueness constraint, in a transaction of its own. Without one, MERGE races."""
+    statement = f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{quote(label)}) REQUIRE n.{quote(name)} IS UNIQUE"
+    try:
+        bolt.write(lambda transaction: transaction.run(statement).consume())
+    except RequestError:
+        if Index(label, name, True) not in node_indexes(bolt):  # Or another writer has just made it.
+            raise
+
+
+class _BusyError(Exception):
+    """Another owner holds the lease."""
+
+
+class Lease:
+    """Runs transactions under a lock. Between them it is a node with an expiry, so a dead owner frees it.
+
+    Work that fits one transaction creates and deletes the node within it, and leaves nothing behind.
+    """
+
+    def __init__(self, bolt: Bolt, name: str, progress: Progress) -> None:
+        self._bolt, self._progress = bolt, progress
+        self._identity = {"name": name, "owner": uuid.uuid4().hex}
+        self._held = False
+        self.commits = 0
+        if Index(LOCK_LABEL, "name", True) not in node_indexes(bolt):
+            require_unique(bolt, LOCK_LABEL, "name")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._held:
+            with suppress(DatabaseError):  # It will expire.
+                self._bolt.write(lambda transaction: transaction.run(_RELEASE, self._identity).consume())
+
+    def run(self, work: Callable[[Transaction], _T], *, last: bool = False) -> _T:
+        """Commit `work` under the lock, waiting for it the first time. The `last` transaction releases it."""
+
+        def locked(transaction: Transaction) -> _T:
+            taken = transaction.run(_TAKE, self._identity, first=not self._held, milliseconds=int(LEASE_SECONDS * 1000))
+            if not taken.value()[0]:
+                raise _BusyError
+            result = work(transaction)
+            if last:
+                transaction.run(_RELEASE, self._identity).consume()
+            return result
+
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while True:
+            try:
+                result = self._bolt.write(locked)
+            except _BusyError:
+                if self._held:
+                    raise WriteRefusedError("This write stalled, and another writer took over its lock.") from None
+                if time.monotonic() > deadline:
+                    raise WriteRefusedError(f"Another writer still holds {self._identity['name']}.") from None
+                self._progress(Step("Waiting for another writer"))
+                time.sleep(0.1)
+                continue
+            self._held, self.commits = not last, self.commits + 1
+            return result
+
+    def run_batches(self, task: str, total: int, size: int, work: Callable[[Transaction, int, int], object]) -> None:
+        """Commit `work` for each range of `total` items, in smaller ranges when the server lacks the memory."""
+        done = 0
+        while done < total:
+            self._progress(Step(task, done, total))
+            try:
+                self.run(lambda transaction: work(transaction, done, done + size))  # noqa: B023
+            except TransactionTooLargeError:
+                if size <= _SMALLEST_BATCH:
+                    raise
+                size //= 2
+            else:
+                done += size

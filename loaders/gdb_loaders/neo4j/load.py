@@ -1,0 +1,46 @@
+"""Load a whole selection into a `Graph`."""
+
+import numpy as np
+
+from gdb_loaders.neo4j.bolt import Bolt
+from gdb_loaders.neo4j.keys import Snapshot, checked_keys, guard_array
+from gdb_loaders.neo4j.query import query_edges
+from gdb_loaders.neo4j.scope import Scope
+from gdb_loaders.neo4j.stream import EdgeStream, node_columns, node_handles
+from gdb_procedures.arrays import Array, Numbering, distinct
+from gdb_procedures.graph import Graph
+from gdb_procedures.progress import Progress, Step
+from gdb_procedures.results import Origin
+
+
+def load_graph(bolt: Bolt, scope: Scope, guard: str | None, progress: Progress) -> Graph:
+    """Reads see no snapshot, so a node may vanish and an edge may lead to a new one; both are left out."""
+    pages: list[Array] = []
+    with bolt.ids_pinned():
+        stamp = bolt.stamp()
+        if scope.query is None:
+            handles = node_handles(bolt, scope)
+        else:
+            rows = 0
+            for page in query_edges(bolt, scope):
+                pages.append(page)
+                rows += page.shape[1]
+                progress(Step("Reading the query's rows", rows))
+            handles = distinct(np.concatenate([[-1], *map(distinct, pages)]))[1:]
+        handles, names, guards = node_columns(bolt, scope, handles, guard, progress)
+        ids, numbering = checked_keys(scope, names), Numbering(handles)
+        del names
+
+        def numbered(page: Array) -> Array:
+            ends = numbering.of(page)
+            return ends[:, (ends >= 0).all(0)].astype(np.int32)
+
+        pages = [numbered(pages.pop()) for _ in range(len(pages))]
+        if scope.query is None:
+            stream = EdgeStream(bolt, scope, handles)
+            for page in stream:
+                pages.append(numbered(page))
+                progress(Step("Reading relationships", stream.nodes_started, len(handles)))
+    snapshot = Snapshot(bolt.store_id, scope.identity, guard, stamp, handles)
+    guard_values = None if guard is None else ids if guard == scope.key else guard_array(guards)
+    return Graph.from_pages(ids, pages, Origin(snapshot, handles, guard_values))

@@ -1,0 +1,97 @@
+"""Which nodes and relationships a selection means, checked against what the database has."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gdb_loaders.neo4j.bolt import Bolt, RequestError
+from gdb_loaders.neo4j.cypher import OWN_LABELS, any_of, quote
+from gdb_procedures.errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Nodes with any of the labels and relationships of any of the types, or what a query returns."""
+
+    labels: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    key: str | None = None
+    query: str | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.query is not None and (self.labels or self.types):
+            raise InputError("Select by labels and types or by a query, not both.")
+        if self.parameters and self.query is None:
+            raise InputError("Parameters need a query.")
+        if own := set(self.labels) & set(OWN_LABELS):
+            raise InputError(f"{min(own)} nodes are gdb-ext's own records, and cannot be selected.")
+        any_of([*self.labels, *self.types, *([] if self.key is None else [self.key])])
+
+    @property
+    def identity(self) -> str:
+        """The same text for the same selection. The key names nodes but selects none, so it is left out."""
+        if self.query is None:
+            chosen: dict[str, Any] = {"nodeLabels": self.labels, "relationshipTypes": self.types}
+        else:
+            chosen = {"query": self.query.strip(), "parameters": dict(self.parameters)}
+        return json.dumps(chosen, sort_keys=True, ensure_ascii=False, default=str)
+
+    def holds(self, node: str) -> str:
+        """A predicate: the node bound to this variable is selected."""
+        return f"{node}{any_of(self.labels)}" if self.labels else f"NOT {node}{any_of(OWN_LABELS)}"
+
+    def name(self, node: str) -> str:
+        """An expression: the user's identifier of a node."""
+        return f"elementId({node})" if self.key is None else f"{node}.{quote(self.key)}"
+
+
+class Index(NamedTuple):
+    label: str
+    property: str
+    unique: bool
+
+
+def node_indexes(bolt: Bolt) -> list[Index]:
+    """The indexes that can find a node by one property. A user who may not list them is taken to have none."""
+    try:
+        rows = bolt.read(
+            "SHOW RANGE INDEXES YIELD entityType, labelsOrTypes, properties, owningConstraint "
+            "WHERE entityType = 'NODE' AND size(properties) = 1 "
+            "RETURN labelsOrTypes[0], properties[0], owningConstraint IS NOT NULL"
+        )
+    except RequestError as error:
+        if not error.code.endswith("Forbidden"):
+            raise
+        return []
+    return [Index(*row) for row in rows]
+
+
+def guard_property(scope: Scope, indexes: Sequence[Index]) -> str | None:
+    """The property that shows whether an id still means the same node: the key, or one that is unique."""
+    if scope.key is not None or not scope.labels:
+        return scope.key
+    unique = [{index.property for index in indexes if index.unique and index.label == label} for label in scope.labels]
+    return min(set.intersection(*unique), default=None)
+
+
+def sample_key(bolt: Bolt, scope: Scope) -> Any:
+    """The key of any one selected node, to learn its type; None if there is none."""
+    name = scope.name("n")
+    rows = bolt.read(f"MATCH (n) WHERE {scope.holds('n')} AND {name} IS NOT NULL RETURN {name} LIMIT 1")
+    return rows[0][0] if rows else None
+
+
+def check_names(bolt: Bolt, scope: Scope) -> None:
+    """A misspelt name would otherwise select nothing, and give a confident wrong answer."""
+    [known] = bolt.read(
+        "RETURN COLLECT { CALL db.labels() YIELD label RETURN label }, "
+        "COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType }, "
+        "COLLECT { CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey }"
+    )
+    wanted = (scope.labels, scope.types, () if scope.key is None else (scope.key,))
+    for kind, names, present in zip(("label", "relationship type", "property"), wanted, known, strict=True):
+        for name in names:
+            if name not in present:
+                raise InputError(f"The database has no {kind} {name!r}.{suggestion(name, present)}")

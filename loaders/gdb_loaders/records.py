@@ -1,0 +1,78 @@
+"""The record of a written property, as a `:GdbExtResult` node stores it."""
+
+import json
+import zlib
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from gdb_procedures.arrays import Array, Bools, Longs
+from gdb_procedures.errors import WriteRefusedError
+from gdb_procedures.ids import id_array
+
+FORMAT_VERSION = 1
+
+
+class Members(NamedTuple):
+    """Node ids, each with the value of `guard_property` that shows it is still the same node."""
+
+    handles: Longs
+    guard_property: str | None = None
+    guards: Array | None = None
+
+    def take(self, which: Bools | slice) -> "Members":
+        return Members(self.handles[which], self.guard_property, None if self.guards is None else self.guards[which])
+
+
+@dataclass(frozen=True)
+class Record:
+    property: str
+    selection: str
+    #: The nodes that may hold the flag. An incomplete write lists the former members and the new ones apart.
+    members: tuple[Members, ...]
+    complete: bool
+    #: What wrote it, and how. These fields are for people; no rule reads them.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def without(self, handles: Longs) -> Self:
+        return replace(self, members=tuple(group.take(~np.isin(group.handles, handles)) for group in self.members))
+
+    def count(self) -> int:
+        return sum(len(group.handles) for group in self.members)
+
+    def to_properties(self) -> dict[str, Any]:
+        """Members are compressed, so that the record fits in a transaction far too small for its write."""
+        groups = [
+            {"idSteps": np.diff(handles, prepend=0).tolist(), "key": key, "keys": None if keys is None else keys.tolist()}
+            for handles, key, keys in self.members
+        ]
+        return {
+            **self.details,
+            "formatVersion": FORMAT_VERSION,
+            "property": self.property,
+            "selection": self.selection,
+            "complete": self.complete,
+            "members": zlib.compress(json.dumps(groups, separators=(",", ":")).encode(), 1),
+        }
+
+    @classmethod
+    def from_properties(cls, stored: dict[str, Any]) -> Self:
+        details = dict(stored)
+        name = details.pop("property")
+        try:
+            if details.pop("formatVersion") > FORMAT_VERSION:
+                raise WriteRefusedError(f"{name!r} was written by a newer gdb-ext. Upgrade to write it again.")
+            members = tuple(
+                Members(
+                    np.cumsum(group["idSteps"], dtype=np.int64),
+                    group["key"],
+                    None if group["keys"] is None else id_array(group["keys"]),
+                )
+                for group in json.loads(zlib.decompress(details.pop("members")))
+            )
+            return cls(name, details.pop("selection"), members, details.pop("complete"), details)
+        except (KeyError, TypeError, ValueError, zlib.error):
+            raise WriteRefusedError(
+                f"A :GdbExtResult record of {name!r} is damaged. Delete it and the property's values, then write again."
+            ) from None

@@ -1,0 +1,60 @@
+"""Close the gap in parts of a problem by branch and bound."""
+
+from functools import partial
+
+import numpy as np
+
+from gdb_procedures.arrays import Bools, Bytes, Floats
+from gdb_procedures.budget import run_all
+from gdb_procedures.covering.problem import CoverProblem
+
+_FIRST_NODE_LIMIT = 30
+_GROWTH = 6
+
+
+def _attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats) -> int:
+    """Write one part's outcome into `cover` and `bounds`, and return the work that it took."""
+    from gdb_procedures.covering.exact import branch_and_bound  # SCIP is loaded only when it is needed.
+
+    if problem.budget.halted:
+        return 0
+    instance, columns = problem.part(part)
+    cover[columns], bounds[part], work = branch_and_bound(instance, cover[columns], problem.budget, node_limit)
+    return work
+
+
+def prove(problem: CoverProblem) -> None:
+    """Solve every open part to optimality, the smallest first, unless the run halts."""
+    cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
+    parts = np.flatnonzero(problem.open_parts())
+    parts = parts[np.argsort(problem.part_entries[parts], kind="stable")]
+    run_all([partial(_attempt, problem, part, None, cover, bounds) for part in parts], problem.threads)
+    problem.adopt(cover)
+    problem.raise_bounds(bounds)
+
+
+class Prover:
+    """Spends a share of the search's work on the proofs that look cheapest, and tries harder after a failure."""
+
+    def __init__(self, problem: CoverProblem) -> None:
+        self._problem = problem
+        self._credit = 0.0
+        self._node_limit = np.full(len(problem.part_bound), _FIRST_NODE_LIMIT)
+        self._expected = 1e6 + problem.part_entries * (500 + 10.0 * np.diff(problem.row_bounds))
+
+    def spend(self, work: float, settled: Bools) -> tuple[Bytes, Floats]:
+        """Attempt parts in which the search has `settled`. Returns a cover and bounds, and changes neither."""
+        problem = self._problem
+        self._credit += work
+        cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
+        gap = (problem.part_cost - problem.part_bound) / problem.core.cost.mean()
+        price = self._expected * np.maximum(gap, 1) ** 2
+        parts = np.flatnonzero(problem.open_parts() & settled & (price <= self._credit))
+        for part in parts[np.argsort(price[parts], kind="stable")]:
+            if price[part] > self._credit:
+                break
+            spent = _attempt(problem, part, int(self._node_limit[part]), cover, bounds)
+            self._credit -= spent
+            self._expected[part] = _GROWTH * max(spent / max(gap[part], 1) ** 2, self._expected[part] / 2)
+            self._node_limit[part] *= _GROWTH
+        return cover, bounds

@@ -1,0 +1,1 @@
+"""Metric bases, as set covers whose rows, the unresolved pairs of nodes, are found as they are needed."""

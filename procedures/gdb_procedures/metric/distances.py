@@ -1,0 +1,193 @@
+"""Breadth-first kernels: hashed distance vectors, and the exact set of nodes that tell two nodes apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdb_procedures.arrays import Array, Bytes, Hashes, Indices, Ints, Longs
+from gdb_procedures.compiled import halted, in_place, inner, kernel, scramble, span
+from gdb_procedures.graph import Graph
+
+#: A larger group of nodes with one hash is split by a full search, not by checking its pairs.
+_SMALL_GROUP = 5
+_UNBOUNDED = 2**62
+_TIE = 3
+
+
+class Space(NamedTuple):
+    """A graph with scratch room for searches. Between searches, `side` is all zero."""
+
+    indptr: Longs
+    indices: Indices
+    side: Bytes
+    level: Indices
+    queue: Indices
+    ties: Indices
+    #: One counter of list entries visited.
+    work: Longs
+
+
+def new_space(graph: Graph) -> Space:
+    level, queue, ties = np.empty((3, graph.node_count), np.uint32)
+    side = np.zeros(graph.node_count, np.uint8)
+    return Space(graph.indptr, graph.indices.view(np.uint32), side, level, queue, ties, np.zeros(1, np.int64))
+
+
+@inner
+def _ball(space: Space, source: int, cap: int) -> tuple[int, bool]:
+    """List the nodes around `source` in `queue`, with distances in `level`. Stops between levels, before
+    more than `cap` entries are visited. Returns how many nodes were listed, and whether that is all."""
+    indptr, queue = space.indptr, space.queue
+    queue[0], space.side[source], space.level[source] = source, 1, 0
+    done, size, depth, work = 0, 1, 0, 0
+    while done < size:
+        cost = 0
+        for node in queue[done:size]:
+            cost += indptr[node + 1] - indptr[node]
+        if depth and work + cost > cap:
+            break
+        work, depth = work + cost, depth + 1
+        layer, done = queue[done:size], size
+        for node in layer:
+            for neighbour in span(indptr, space.indices, node):
+                if not space.side[neighbour]:
+                    space.side[neighbour], space.level[neighbour], queue[size] = 1, depth, neighbour
+                    size += 1
+    for node in queue[:size]:
+        space.side[node] = 0
+    space.work[0] += work // 3 + 2 * size
+    return size, done == size
+
+
+@in_place
+def distance_row(space: Space, source: int, row: Array) -> None:
+    """Distances from `source` modulo 65,535, and 65,535 where there is no path."""
+    for node in range(len(row)):
+        row[node] = 65535
+    for node in space.queue[: _ball(space, source, _UNBOUNDED)[0]]:
+        row[node] = space.level[node] % 65535
+
+
+@in_place
+def add_landmarks(space: Space, landmarks: Longs, sign: int, cap: int, hashes: Hashes, halt: Bytes) -> bool:
+    """Add to each node's hash, or take from it, a term for its distance to each landmark whose ball holds it.
+
+    Whatever the cap, a hash is a function of the node's distances, so different hashes prove a pair resolved.
+    Returns whether every ball was a whole component.
+    """
+    whole = True
+    for landmark in landmarks:
+        if halted(halt):
+            break
+        size, finished = _ball(space, landmark, cap)
+        whole &= finished
+        for node in space.queue[:size]:
+            hashes[node] += np.uint64(sign) * scramble(landmark << 32 | np.int64(space.level[node]))
+    return whole
+
+
+@inner
+def _resolvers(space: Space, u: int, v: int, landmark: Bytes) -> tuple[int, int]:
+    """List in `queue` every node that is nearer to one of u and v. Returns their number and -1, or, on
+    meeting a landmark among them, 0 and that landmark.
+
+    A node is nearer to u exactly when all its predecessors from {u, v} are. Ties spread only while some node
+    on the same level is still one-sided, so the search ends where the two distances come to agree.
+    """
+    indptr, indices, side, level, queue, ties = space[:6]
+    queue[0], queue[1], side[u], side[v], level[u], level[v] = u, v, 1, 2, 0, 0
+    done, size, ties_done, tied, depth, work = 0, 2, 0, 0, 0, 0
+    found = u if landmark[u] else v if landmark[v] else -1
+    while done < size and found < 0:
+        depth += 1
+        layer, done, old_ties = queue[done:size], size, tied
+        for node in layer:
+            work += indptr[node + 1] - indptr[node]
+            for neighbour in span(indptr, indices, node):
+                if not side[neighbour]:
+                    side[neighbour], level[neighbour], queue[size] = side[node], depth, neighbour
+                    size += 1
+                elif level[neighbour] == depth:
+                    side[neighbour] |= side[node]
+        reached, size = queue[done:size], done
+        for node in reached:
+            if side[node] != _TIE and ties_done < old_ties:
+                for neighbour in span(indptr, indices, node):
+                    work += 1
+                    if side[neighbour] == _TIE and level[neighbour] < depth:
+                        side[node] = _TIE
+                        break
+            if side[node] == _TIE:
+                ties[tied] = node
+                tied += 1
+            else:
+                queue[size] = node
+                size += 1
+                found = np.int64(node) if landmark[node] else found
+        if done < size and found < 0:
+            for node in ties[ties_done:old_ties]:
+                work += indptr[node + 1] - indptr[node]
+                for neighbour in span(indptr, indices, node):
+                    if not side[neighbour]:
+                        side[neighbour], level[neighbour], ties[tied] = _TIE, depth, neighbour
+                        tied += 1
+            ties_done = old_ties
+    for node in queue[:size]:
+        side[node] = 0
+    for node in ties[:tied]:
+        side[node] = 0
+    space.work[0] += work // 2 + 2 * size + 10
+    return (size if found < 0 else 0), found
+
+
+@kernel
+def unresolved_rows(
+    space: Space, landmark: Bytes, hashes: Hashes, suspects: Longs, max_entries: int, halt: Bytes
+) -> tuple[Longs, Indices]:
+    """Rows for pairs that no landmark resolves. There are none only if the landmarks resolve the graph.
+
+    `suspects` are the nodes that share a hash, those of one hash together. A hash never decides that a pair
+    is unresolved: each is searched. The search for rows stops after about `max_entries`.
+    """
+    start = np.zeros(len(suspects) + 1, np.int64)
+    items = np.empty(max_entries + len(hashes), np.uint32)
+    finer = np.zeros(len(hashes), np.uint64)  # Hashes whole distance vectors of a few telling landmarks.
+    splitter = np.empty(1, np.int64)
+    rows = high = 0
+    while high < len(suspects):
+        low = high
+        while high < len(suspects) and hashes[suspects[high]] == hashes[suspects[low]]:
+            high += 1
+        # Each node is compared with the next ones that may equal it, until one does or none is left.
+        for i in range(low, high - 1):
+            u = suspects[i]
+            for v in suspects[i + 1 : high]:
+                if finer[u] != finer[v]:
+                    continue
+                if halted(halt) or start[rows] >= max_entries:
+                    return start[: rows + 1], items[: start[rows]]
+                size, splitter[0] = _resolvers(space, u, v, landmark)
+                if size:
+                    for k in range(size):
+                        items[start[rows] + k] = space.queue[k]
+                    start[rows + 1] = start[rows] + size
+                    rows += 1
+                    break
+                if high - low > _SMALL_GROUP:
+                    add_landmarks(space, splitter, 1, _UNBOUNDED, finer, halt)
+    return start[: rows + 1], items[: start[rows]]
+
+
+@kernel
+def components(space: Space) -> tuple[Ints, Longs]:
+    """Each node's component, and all nodes in breadth-first order."""
+    label = np.full(len(space.side), -1, np.int32)
+    order = np.empty(len(label), np.int64)
+    count = placed = 0
+    for root in range(len(label)):
+        if label[root] < 0:
+            for node in space.queue[: _ball(space, root, _UNBOUNDED)[0]]:
+                label[node], order[placed] = count, node
+                placed += 1
+            count += 1
+    return label, order

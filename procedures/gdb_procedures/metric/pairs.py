@@ -1,0 +1,81 @@
+"""Test sets of landmarks exactly, and keep the rows that the tests turn up."""
+
+import numpy as np
+
+from gdb_procedures.arrays import Bytes, Hashes, Indices, Longs, offsets, run_starts
+from gdb_procedures.covering.instance import Instance, from_rows
+from gdb_procedures.graph import Graph
+from gdb_procedures.metric.distances import add_landmarks, components, new_space, unresolved_rows
+
+#: List entries for hashing all landmarks once. With many landmarks, each hashes only a ball around itself.
+_HASH_WORK = 2**29
+_SMALLEST_BALL = 2**11
+#: Entries that one test may add, and that are kept in all. Long rows are the least telling, and go first.
+_NEW_ENTRIES = (100_000, 24)
+_KEPT_ENTRIES = (1_500_000, 40)
+
+
+class Pairs:
+    """Pairs in different components need no rows: once each component is resolved, it holds a landmark."""
+
+    def __init__(self, graph: Graph, seed: int, halt: Bytes) -> None:
+        self.space, self._halt = new_space(graph), halt
+        self.component, self._order = components(self.space)
+        self._random = np.random.default_rng(seed)
+        self._nodes = graph.node_count
+        self._cap = 0
+        self._hashed = np.zeros(self._nodes, np.uint8)
+        self._hashes = self.unmarked_hashes()
+        self._lengths: list[Longs] = [np.empty(0, np.int64)]
+        self._items: list[Indices] = [np.empty(0, np.uint32)]
+
+    @property
+    def work(self) -> int:
+        return int(self.space.work[0])
+
+    def unmarked_hashes(self) -> Hashes:
+        """Hashes before any landmark: they tell only components apart."""
+        return self.component.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+
+    def test(self, landmarks: Bytes) -> Instance | None:
+        """Rows that `landmarks` leave uncovered, with none if they resolve the graph; None if halted."""
+        self._rehash(landmarks)
+        limit = max(_NEW_ENTRIES[0], _NEW_ENTRIES[1] * self._nodes)
+        start, items = unresolved_rows(self.space, landmarks, self._hashes, self._suspects(), limit, self._halt)
+        if self._halt[0]:
+            return None
+        self._lengths.append(np.diff(start))
+        self._items.append(items.copy())
+        self.space.work[0] += 10 * self._nodes + 20_000
+        if sum(map(len, self._items)) > max(_KEPT_ENTRIES[0], _KEPT_ENTRIES[1] * self._nodes):
+            self._forget_long_rows()
+        return from_rows(start, items, np.ones(self._nodes))
+
+    def instance(self) -> Instance:
+        """Every row that is kept. Each is complete, so a bound on this instance is a bound on the basis."""
+        self._lengths, self._items = [np.concatenate(self._lengths)], [np.concatenate(self._items)]
+        self.space.work[0] += 10 * len(self._items[0])
+        return from_rows(offsets(self._lengths[0]), self._items[0], np.ones(self._nodes))
+
+    def _forget_long_rows(self) -> None:
+        lengths, items = np.concatenate(self._lengths), np.concatenate(self._items)
+        by_length = np.argsort(lengths, kind="stable")
+        keep = np.zeros(len(lengths), np.bool_)
+        keep[by_length[np.cumsum(lengths[by_length]) <= len(items) * 2 // 3]] = True
+        self._lengths, self._items = [lengths[keep]], [items[keep.repeat(lengths)]]
+
+    def _rehash(self, landmarks: Bytes) -> None:
+        cap = max(_HASH_WORK >> int(np.count_nonzero(landmarks)).bit_length(), _SMALLEST_BALL)
+        cap = min(cap, len(self.space.indices))
+        if not cap <= self._cap <= 2 * cap:
+            self._cap, self._hashed, self._hashes = cap, np.zeros_like(landmarks), self.unmarked_hashes()
+        for sign, changed in ((1, landmarks > self._hashed), (-1, landmarks < self._hashed)):
+            add_landmarks(self.space, np.flatnonzero(changed), sign, self._cap, self._hashes, self._halt)
+        self._hashed = landmarks.copy()
+
+    def _suspects(self) -> Longs:
+        """Nodes that share a hash. Breadth-first order puts near ones, whose rows are short, side by side."""
+        order = np.roll(self._order, self._random.integers(max(self._nodes, 1)))
+        order = order[np.argsort(self._hashes[order], kind="stable")]
+        first = run_starts(self._hashes[order])
+        return order[~(first & np.roll(first, -1))]

@@ -1,0 +1,75 @@
+"""The graph convolution and the covering loss that both networks are built from."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gdb_procedures.arrays import Array
+from gdb_procedures.covering.instance import Instance
+from gdb_procedures.neural.device import product, sparse
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+    from torch_geometric.nn import GCNConv
+
+#: What an uncovered row costs in the loss, against 1 for an average column.
+_PENALTY = 1.5
+
+
+class Operator(NamedTuple):
+    """A sparse matrix and its transpose."""
+
+    forward: Tensor
+    backward: Tensor
+
+    def reversed(self) -> "Operator":
+        return Operator(self.backward, self.forward)
+
+
+def gcn_weights(start: Array, items: Array, item_degree: Array) -> Array:
+    """1 / √(degree · degree) for each entry of some compressed rows."""
+    degree = np.diff(start)
+    weights: Array = np.repeat(degree.astype(np.float32), degree) * item_degree.astype(np.float32)[items]
+    return weights**-0.5
+
+
+def incidence(instance: Instance, device: torch.device, *, normalised: bool) -> Operator:
+    """The matrix that sums over each row's columns."""
+    rows, columns = (instance.row_start, instance.row_columns), (instance.column_start, instance.column_rows)
+
+    def matrix(own: tuple[Array, Array], other: tuple[Array, Array]) -> Tensor:
+        values = gcn_weights(*own, np.diff(other[0])) if normalised else np.ones(instance.entries, np.float32)
+        return sparse(*own, values, len(other[0]) - 1, device)
+
+    return Operator(matrix(rows, columns), matrix(columns, rows))
+
+
+class ResidualGCN(nn.Module):
+    """Updates targets (t, width) from sources (s, width) through an operator (t, s)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.convolution = GCNConv(width, width, normalize=False)
+        self.own = nn.Linear(width, width, bias=False)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, targets: Tensor, sources: Tensor, operator: Operator) -> Tensor:
+        update = torch.relu(self.convolution(sources, operator.forward) + self.own(targets))
+        return self.norm(targets + update)  # type: ignore[no-any-return]
+
+
+def expected_cost(logits: Tensor, cost: Tensor, rows: Operator) -> Tensor:
+    """Σ cost·p + 1.5·Σ over rows Π(1 - p), for each map: logits (columns, maps) give a loss (maps,).
+
+    That is the expected cost of drawing each column with probability p and paying for the rows left uncovered.
+    """
+    uncovered = torch.exp(product(*rows, -nn.functional.softplus(logits)))
+    return cost @ torch.sigmoid(logits) + _PENALTY * uncovered.sum(0)
+
+
+def entropy(logits: Tensor) -> Tensor:
+    """Each map's entropy. A fading reward for it keeps maps from committing before they have coordinated."""
+    return (nn.functional.softplus(logits) - logits * torch.sigmoid(logits)).sum(0)

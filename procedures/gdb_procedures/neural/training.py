@@ -1,0 +1,85 @@
+"""Train the multi-map GCN on generated graphs."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gdb_procedures.arrays import Array, offsets
+from gdb_procedures.covering.instance import Instance
+from gdb_procedures.neural import cover_gcn
+from gdb_procedures.neural.device import choose_device, dense, running
+from gdb_procedures.neural.examples import Example, generated_example
+from gdb_procedures.neural.layers import entropy, expected_cost, incidence
+from gdb_procedures.progress import Progress, Step, silent
+
+_BATCH = 4
+_LEARNING_RATE = 3e-3
+
+
+def train(
+    output: Path, *, graphs: int, steps: int, label_weight: float, seed: int, device: str, progress: Progress = silent
+) -> None:
+    """Write weights to `output`. On the CPU, a seed gives the same weights each time.
+
+    The loss is `label_weight` times the cross-entropy of the best map against the nearest label, so that maps
+    learn different optima, plus the rest times the expected cost of every map, which needs no labels.
+    """
+    random, where = np.random.default_rng(seed), choose_device(device)
+    examples = []
+    for done in range(graphs):
+        progress(Step("Labelling graphs", done, graphs))
+        examples.append(generated_example(random))
+    with running(1), torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        network = cover_gcn.CoverGCN().to(where)
+        nn.init.constant_(network.maps.bias, -2.0)
+        optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.05)
+        for step in range(steps):
+            batch = [examples[i] for i in random.integers(graphs, size=_BATCH)]
+            optimiser.zero_grad()
+            torch.autograd.backward(_loss(network, batch, label_weight, 1 - step / steps, random, where))
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            schedule.step()
+            progress(Step("Training", step + 1, steps))
+    cover_gcn.save(network, output)
+
+
+def hindsight_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """The least summed cross-entropy of any map (columns, maps) against any label (columns, labels)."""
+    return (nn.functional.softplus(logits).sum(0)[:, None] - logits.T @ labels).min()
+
+
+def _loss(
+    network: cover_gcn.CoverGCN,
+    batch: list[Example],
+    label_weight: float,
+    heat: float,
+    random: np.random.Generator,
+    device: torch.device,
+) -> Tensor:
+    union = _disjoint_union([example.instance for example in batch])
+    rows = np.vstack([example.row_features for example in batch])
+    columns = cover_gcn.with_noise(np.vstack([example.column_features for example in batch]), random)
+    logits = network(dense(rows, device), dense(columns, device), incidence(union, device, normalised=True))
+    pieces = logits.split([example.instance.columns for example in batch])
+    supervised = sum(hindsight_loss(piece, dense(e.labels, device)) for piece, e in zip(pieces, batch, strict=True))
+    cost = expected_cost(logits, dense(union.cost, device), incidence(union, device, normalised=False)).mean()
+    total: Tensor = label_weight * supervised + (1 - label_weight) * (cost - 0.1 * heat * entropy(logits).mean())
+    return total / union.columns * 8
+
+
+def _disjoint_union(instances: list[Instance]) -> Instance:
+    def joined(starts: list[Array], lists: list[Array], widths: list[int]) -> tuple[Array, Array]:
+        shifted = [items + np.uint32(shift) for items, shift in zip(lists, offsets(np.array(widths)), strict=False)]
+        return offsets(np.concatenate([np.diff(start) for start in starts])), np.concatenate(shifted)
+
+    row_start, row_columns, column_start, column_rows, cost = map(list, zip(*instances, strict=True))
+    return Instance(
+        *joined(row_start, row_columns, [instance.columns for instance in instances]),
+        *joined(column_start, column_rows, [instance.rows for instance in instances]),
+        np.concatenate(cost),
+    )

@@ -1,0 +1,65 @@
+"""What the dominating-set and metric-basis pipelines share: when a network runs, and the result's account."""
+
+import importlib
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from gdb_procedures.arrays import Bytes
+from gdb_procedures.budget import Budget, in_background
+from gdb_procedures.errors import InputError
+from gdb_procedures.graph import Graph
+from gdb_procedures.options import CoverOptions
+from gdb_procedures.progress import Step, log
+
+#: On the CPU, loading torch and running a network costs `auto` quality under a shorter time limit.
+_NETWORK_SECONDS = 30
+#: On a smaller remainder the search ends before torch has loaded, and with as good an answer.
+_NETWORK_NODES = 2000
+
+
+def check_device(options: CoverOptions) -> None:
+    """Refuse a device that is absent, whether or not this run would come to use it."""
+    if options.device != "cuda":
+        return
+    if options.method in ("search", "exact"):
+        raise InputError(f"method={options.method!r} runs on the CPU only. Leave out the device, or choose gnn.")
+    from gdb_procedures.neural.device import choose_device
+
+    choose_device("cuda")
+
+
+def network_is_wanted(options: CoverOptions, undecided_nodes: int) -> bool:
+    """The choice depends on the options and the graph alone, never on the clock or on what is loaded."""
+    if options.method != "auto":
+        return options.method == "gnn" and undecided_nodes > 0
+    hurried = options.time_limit is not None and options.time_limit < _NETWORK_SECONDS and options.device != "cuda"
+    return undecided_nodes >= _NETWORK_NODES and not hurried
+
+
+def load_network(name: str, budget: Budget) -> ModuleType | None:
+    """A module of `neural`, or None if the run is halted while torch loads."""
+    budget.progress(Step("Loading the network"))
+    module = budget.await_result(in_background(lambda: importlib.import_module(f"gdb_procedures.neural.{name}")))
+    if module is None and budget.stop_reason(False) == "time_limit":
+        log.warning("The time limit passed before torch had loaded, so the network did not run.")
+    return module
+
+
+def result_fields(graph: Graph, chosen: Bytes, bound: float, options: CoverOptions, budget: Budget) -> dict[str, Any]:
+    """The fields of a `CoverResult` for a checked set of nodes."""
+    nodes, origin = graph.identify(np.flatnonzero(chosen))
+    optimal = bound >= len(nodes)
+    return {
+        "nodes": nodes,
+        "lower_bound": int(bound),
+        "optimal": optimal,
+        "stop_reason": budget.stop_reason(optimal),
+        "seconds": budget.elapsed(),
+        "stages": tuple(budget.stages),
+        "parallel_edges": graph.parallel_edges,
+        "self_loops": graph.self_loops,
+        "options": options.model_dump(),
+        "origin": origin,
+    }
