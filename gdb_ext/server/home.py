@@ -66,6 +66,11 @@ class Server:
         except (ValueError, KeyError, TypeError):
             raise ServerError(f"{path} is damaged. Restore it: it holds the server's password.") from None
 
+    def describe(self) -> str:
+        if not self.running:
+            return f"Neo4j {self.version} is stopped. Its data is in {self.folder}"
+        return f"Neo4j {self.version} is running at {self.uri} as user neo4j. Its password is in {self.folder / STATE_FILE}"
+
     def save(self) -> None:
         state = {name: value for name, value in asdict(self).items() if name != "folder"}
         write_private(self.folder / STATE_FILE, json.dumps({"format": FORMAT_VERSION, **state}, indent=2))

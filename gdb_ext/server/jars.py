@@ -25,9 +25,7 @@ def classpath(version: str, progress: Progress) -> list[Path]:
     cache = Path(os.environ.get("GDB_EXT_CACHE") or platformdirs.user_cache_path("gdb-ext")) / "maven"
     cache.mkdir(parents=True, exist_ok=True)
     mirror = os.environ.get(MIRROR_VARIABLE)
-    maven = MavenContext(
-        repo_cache=cache, remote_repos={"mirror": mirror.rstrip("/")} if mirror else None, timeout=60
-    )
+    maven = MavenContext(repo_cache=cache, remote_repos={"mirror": mirror.rstrip("/")} if mirror else None, timeout=60)
     jars: list[Path] = []
     with FileLock(cache / "download.lock"), ThreadPoolExecutor(8) as pool:
         for jar in pool.map(lambda pin: _checked_jar(maven, *pin), pins):

@@ -29,6 +29,7 @@ _OPENED_PACKAGES = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 def local_server(
     folder: str | os.PathLike[str] | None = None,
     *,
+    plugin: bool = False,
     version: str | None = None,
     port: int | None = None,
     heap: str = "1g",
@@ -40,6 +41,8 @@ def local_server(
     The data stays in `folder` for the next time. Without a folder it is temporary.
     `settings` adds memory, transaction and Cypher settings to neo4j.conf.
     """
+    if plugin:
+        raise InputError("This release has no Cypher plugin.")
     with ExitStack() as stack:
         home = Path(folder or stack.enter_context(tempfile.TemporaryDirectory(prefix="gdb-ext-")))
         server = start(home, version=version, port=port, heap=heap, settings=settings, progress=progress)

@@ -44,7 +44,11 @@ class Record:
     def to_properties(self) -> dict[str, Any]:
         """Members are compressed, so that the record fits in a transaction far too small for its write."""
         groups = [
-            {"idSteps": np.diff(handles, prepend=0).tolist(), "key": key, "keys": None if keys is None else keys.tolist()}
+            {
+                "idSteps": np.diff(handles, prepend=0).tolist(),
+                "key": key,
+                "keys": None if keys is None else keys.tolist(),
+            }
             for handles, key, keys in self.members
         ]
         return {

@@ -55,7 +55,13 @@ class WritePlan:
     """What a write will change. Making the plan changes nothing, and refuses a write that could do harm."""
 
     def __init__(
-        self, store: Store, name: str, selection: str, members: Members, details: dict[str, Any], overwrite: bool
+        self,
+        store: Store,
+        name: str,
+        selection: str,
+        members: Members,
+        details: dict[str, Any],
+        overwrite: bool,
     ) -> None:
         self._name, self._overwrite = name, overwrite
         records = store.records()

@@ -4,7 +4,6 @@ A solver runs on a thread of its own while the caller's thread watches the clock
 Either one raises the `halt` flag, which every long kernel polls.
 """
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from gdb_procedures.errors import InputError, suggestion
 
@@ -18,11 +19,12 @@ def _as_list(nodes: Any) -> Any:
 Nodes = Annotated[list[Any] | None, BeforeValidator(_as_list), "nodes"]
 
 
-class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+def holds_nodes(field: FieldInfo) -> bool:
+    return "nodes" in field.metadata
 
-    time_limit: float | None = Field(None, gt=0, description="Seconds for the solve, not counting the load.")
-    random_seed: int = Field(0, ge=0, lt=2**63, description="Seed of every random choice.")
+
+class Checked(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Self:
@@ -37,6 +39,11 @@ class Options(BaseModel):
             raise InputError(f"{name}: {fault['msg']}, not {repr(fault['input'])[:80]}.") from None
 
 
+class Options(Checked):
+    time_limit: float | None = Field(None, gt=0, description="Seconds for the solve, not counting the load.")
+    random_seed: int = Field(0, ge=0, lt=2**63, description="Seed of every random choice.")
+
+
 class DensestOptions(Options):
     reference: Nodes = Field(None, description="Nodes to search around. Grown from the anchors if left out.")
     anchors: Nodes = Field(None, description="Nodes that the answer must contain.")
@@ -45,11 +52,15 @@ class DensestOptions(Options):
 
 class CoverOptions(Options):
     method: Literal["auto", "gnn", "search", "exact"] = Field(
-        "auto", description="gnn starts from a network's proposals, search from greedy; exact runs to a proof."
+        "auto",
+        description="gnn starts from a network's proposals, search from greedy; exact runs to a proof.",
     )
     refine: Literal["search", "iterated-greedy", "none"] = Field("search", description="How to improve the start.")
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="Where the network runs.")
     max_iterations: int | None = Field(None, ge=0, lt=2**62, description="Stop after this many moves a thread.")
     concurrency: int = Field(
-        min(os.cpu_count() or 1, 8), ge=1, le=256, description="Search threads. By default one a core, up to 8."
+        min(os.cpu_count() or 1, 8),
+        ge=1,
+        le=256,
+        description="Search threads. By default one a core, up to 8.",
     )

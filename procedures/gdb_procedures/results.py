@@ -17,12 +17,14 @@ class Origin:
     """Where some nodes live in a database. Solvers carry it along for write-back, and never read it."""
 
     snapshot: object
+    names: Array
     handles: Longs
     #: Values that show whether each handle still means the same node.
     guards: Array | None
 
     def take(self, numbers: Array) -> Origin:
-        return Origin(self.snapshot, self.handles[numbers], None if self.guards is None else self.guards[numbers])
+        guards = None if self.guards is None else self.guards[numbers]
+        return Origin(self.snapshot, self.names[numbers], self.handles[numbers], guards)
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,9 @@ class Bolt:
 
     def _explained(self, error: Neo4jError | DriverError) -> DatabaseError:
         if isinstance(error, AuthError):
-            return DatabaseError(f"{self._address} rejected the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
+            return DatabaseError(
+                f"{self._address} rejected the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
         code = (error.code or "") if isinstance(error, Neo4jError) else ""
         if not isinstance(error, Neo4jError) or code.endswith("DatabaseUnavailable"):
             cause = str(error).splitlines()[0] if str(error) else type(error).__name__

@@ -7,12 +7,13 @@ from urllib.parse import urlsplit
 
 import neo4j
 
+from gdb_loaders.memory import edge_list
 from gdb_loaders.neo4j.bolt import Bolt, open_driver
 from gdb_loaders.neo4j.importer import ImportSummary, import_edges
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.selection import Selection
-from gdb_procedures.graph import EdgeList
-from gdb_procedures.progress import Progress, silent
+from gdb_procedures.errors import InputError
+from gdb_procedures.progress import Progress, Step, silent
 
 
 class Database:
@@ -60,13 +61,28 @@ class Database:
         return Selection(self._bolt, scope)
 
     def import_graph(
-        self, source: Any, *, label: str, relationship_type: str, key: str = "id", progress: Progress = silent
+        self,
+        graph: Any,
+        *,
+        label: str,
+        relationship_type: str,
+        key: str = "id",
+        progress: Progress = silent,
+        **options: Any,
     ) -> ImportSummary:
-        """Add the nodes and relationships of a file, a `Graph` or a NetworkX graph that are not there yet."""
-        from gdb_loaders.files import read_edges
-        from gdb_loaders.memory import edge_list
+        """Add the nodes and relationships of a file, a `Graph` or a NetworkX graph that are not there yet.
 
-        edges: EdgeList = read_edges(source) if isinstance(source, str | os.PathLike) else edge_list(source)
+        The `options` are those of `read_graph`.
+        """
+        if isinstance(graph, str | os.PathLike):
+            from gdb_loaders.files.reader import read_edges
+
+            progress(Step(f"Reading {graph}"))
+            edges = read_edges(graph, **options)
+        elif options:
+            raise InputError(f"The option {min(options)!r} applies only to files.")
+        else:
+            edges = edge_list(graph)
         return import_edges(self._bolt, edges, label, relationship_type, key, progress)
 
 

@@ -13,7 +13,7 @@ from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.stream import ID_BITS, node_columns
 from gdb_procedures.arrays import Longs, run_starts
 from gdb_procedures.errors import GraphChangedError, UnknownNodeError
-from gdb_procedures.ids import id_order
+from gdb_procedures.ids import id_array, id_order
 from gdb_procedures.progress import silent
 from gdb_procedures.results import Origin
 
@@ -25,7 +25,7 @@ class LazyNeighbours:
 
     def __init__(self, bolt: Bolt, scope: Scope, guard: str | None) -> None:
         self._bolt, self._scope, self._guard = bolt, scope, guard
-        self._columns = f"id(n), {scope.name('n')}, {'null' if guard is None else f'n.{quote(guard)}'}"
+        self._columns = f"id(n), {scope.name('n')} AS name, {'null' if guard is None else f'n.{quote(guard)}'} AS guard"
         self.snapshot = Snapshot(bolt.store_id, scope.identity, guard, None, np.empty(0, np.int64))
         self.refresh()
 
@@ -122,7 +122,7 @@ class LazyNeighbours:
         if self._scope.key is not None and not self._located.issuperset(handles.tolist()):
             self.locate(names)  # A key that another node shares would not say which of them is meant.
         self.snapshot.handles = np.union1d(self.snapshot.handles, handles)
-        return names, Origin(self.snapshot, handles, None if self._guard is None else guard_array(guards))
+        return names, Origin(self.snapshot, id_array(names), handles, None if self._guard is None else guard_array(guards))
 
     def dropped(self) -> tuple[int, int]:
         loops = sum(times for (u, v), times in self._repeats.items() if u == v)

@@ -81,7 +81,9 @@ def _keys(bolt: Bolt, scope: Scope, ids: Array) -> list[object]:
     if isinstance(sample, str):
         return [str(key) for key in keys]
     if ids.dtype == object:
-        raise InputError(f"{scope.labels[0]} nodes have numbers as {scope.key!r}, but these ids are text: {listed(keys)}.")
+        raise InputError(
+            f"{scope.labels[0]} nodes have numbers as {scope.key!r}, but these ids are text: {listed(keys)}."
+        )
     return keys
 
 

@@ -27,9 +27,9 @@ _TAKE = (
 _RELEASE = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) SET l.expires = l.expires WITH l WHERE l.owner = $owner DELETE l"
 
 
-def require_unique(bolt: Bolt, label: str, name: str) -> None:
+def require_unique(bolt: Bolt, label: str, name: str, constraint: str = "") -> None:
     """Create a uniqueness constraint, in a transaction of its own. Without one, MERGE races."""
-    statement = f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{quote(label)}) REQUIRE n.{quote(name)} IS UNIQUE"
+    statement = f"CREATE CONSTRAINT {constraint} IF NOT EXISTS FOR (n:{quote(label)}) REQUIRE n.{quote(name)} IS UNIQUE"
     try:
         bolt.write(lambda transaction: transaction.run(statement).consume())
     except RequestError:
@@ -53,7 +53,7 @@ class Lease:
         self._held = False
         self.commits = 0
         if Index(LOCK_LABEL, "name", True) not in node_indexes(bolt):
-            require_unique(bolt, LOCK_LABEL, "name")
+            require_unique(bolt, LOCK_LABEL, "name", "gdb_ext_lock")
 
     def __enter__(self) -> Self:
         return self

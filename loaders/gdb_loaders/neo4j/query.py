@@ -15,7 +15,9 @@ from gdb_procedures.errors import InputError
 #: sent in pages; a longer result is read again row by row, which is slower but takes no memory there.
 HELD_ROWS = 2_000_000
 _PAGE_ROWS = 50_000
-_SHAPE = "The query must return nodes as source and target, as in: MATCH (a)-[:KNOWS]->(b) RETURN a AS source, b AS target"
+_SHAPE = (
+    "The query must return nodes as source and target, as in: MATCH (a)-[:KNOWS]->(b) RETURN a AS source, b AS target"
+)
 _VERSION_PREFIX = re.compile(r"\s*CYPHER(\s+(\d+|\w+\s*=\s*\w+))*\s", re.IGNORECASE)
 
 

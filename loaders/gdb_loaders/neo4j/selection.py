@@ -47,7 +47,7 @@ class Selection:
         _live_snapshots.add(graph.origin.snapshot)
         return graph
 
-    def neighbour_source(self, progress: Progress = silent) -> NeighbourSource:
+    def neighbour_source(self, *, progress: Progress = silent) -> NeighbourSource:
         """Neighbours on demand. A query cannot be asked about one node, so its result is loaded whole."""
         if self.scope.query is not None:
             return MemorySource(self.load(progress=progress))
@@ -63,7 +63,9 @@ class Selection:
         if name in (self.scope.key, self._guard()):
             raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
 
-    def write(self, result: Result, property: str, *, overwrite: bool = False, progress: Progress = silent) -> WriteSummary:
+    def write(
+        self, result: Result, property: str, *, overwrite: bool = False, progress: Progress = silent
+    ) -> WriteSummary:
         """Set `property` to true on the result's nodes, and remove it from this selection's former members.
 
         A value that this selection did not write is replaced only with `overwrite`.
@@ -79,7 +81,12 @@ class Selection:
         }
         with self._bolt.ids_pinned(write=True), self._members(result) as members:
             plan = partial(
-                WritePlan, name=property, selection=self.scope.identity, members=members, details=details, overwrite=overwrite
+                WritePlan,
+                name=property,
+                selection=self.scope.identity,
+                members=members,
+                details=details,
+                overwrite=overwrite,
             )
             return commit(self._bolt, self.scope, property, plan, progress)
 
@@ -107,8 +114,10 @@ class Selection:
     def _origin(self, result: Result) -> tuple[Origin, Snapshot]:
         """Where the result's nodes live. Those of a result from elsewhere, such as a file, are found by name."""
         origin, here = result.origin, (self._bolt.store_id, self.scope.identity)
-        if origin is not None and isinstance(read := origin.snapshot, Snapshot) and (read.store_id, read.selection) == here:
-            return origin, read
+        if origin is not None and origin.names.tolist() == result.nodes:
+            read = origin.snapshot
+            if isinstance(read, Snapshot) and (read.store_id, read.selection) == here:
+                return origin, read
         if self.scope.query is not None:
             graph = self.load()
             origin = graph.identify(graph.locate(result.nodes))[1]

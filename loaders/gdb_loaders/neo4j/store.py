@@ -25,7 +25,9 @@ def inspect_query(scope: Scope, name: str, guard: str | None, *, selected: bool)
     same = ["id(n) = $ids[i]"]
     same += [] if guard is None else [f"coalesce(n.{quote(guard)} = $guards[i], $guards[i] IS NULL)"]
     same += [scope.holds("n")] if selected else []
-    state = f"CASE n.{quote(name)} = true WHEN true THEN {State.FLAG} WHEN false THEN {State.OTHER} ELSE {State.EMPTY} END"
+    state = (
+        f"CASE n.{quote(name)} = true WHEN true THEN {State.FLAG} WHEN false THEN {State.OTHER} ELSE {State.EMPTY} END"
+    )
     return f"UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE {' AND '.join(same)} RETURN collect(4 * i + {state})"
 
 
@@ -85,7 +87,10 @@ def commit(bolt: Bolt, scope: Scope, name: str, plan: Callable[[Store], WritePla
         planned = lease.run(lambda transaction: plan(store(transaction)))
         lease.run(lambda transaction: planned.begin(store(transaction)))
         lease.run_batches(
-            f"Writing {name}", planned.changes, _BATCH, lambda transaction, *span: planned.apply(store(transaction), *span)
+            f"Writing {name}",
+            planned.changes,
+            _BATCH,
+            lambda transaction, *span: planned.apply(store(transaction), *span),
         )
         lease.run(lambda transaction: planned.finish(store(transaction)), last=True)
         return planned.summary(lease.commits)

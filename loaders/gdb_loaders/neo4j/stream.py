@@ -49,9 +49,8 @@ def node_columns(
     """The nodes that are still there and selected, with their names and, if it is not the key, their guard."""
     expressions = [scope.name("n")] + ([f"n.{quote(guard)}"] if guard and guard != scope.key else [])
     # `collect` skips nulls, which would shift one list against another. No usable key is a boolean.
-    query = (
-        f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i AND {scope.holds('n')} RETURN collect(i), "
-        + ", ".join(f"collect(coalesce({expression}, false))" for expression in expressions)
+    query = f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i AND {scope.holds('n')} RETURN collect(i), " + ", ".join(
+        f"collect(coalesce({expression}, false))" for expression in expressions
     )
     found = [handles[:0]]
     columns: tuple[list[Any], list[Any]] = ([], [])

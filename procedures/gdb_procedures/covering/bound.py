@@ -51,7 +51,11 @@ def tighten(
                     reduced -= lp.price[row]
                 bound += min(reduced, 0.0)
                 share = min(1.0, max(0.0, lp.share[column] - reduced / len(rows)))
-                ahead[column], lp.share[column], lp.reduced_cost[column] = 2 * share - lp.share[column], share, reduced
+                ahead[column], lp.share[column], lp.reduced_cost[column] = (
+                    2 * share - lp.share[column],
+                    share,
+                    reduced,
+                )
             for row in range(row_bounds[part], row_bounds[part + 1]):
                 columns = span(instance.row_start, instance.row_columns, row)
                 missing = 1.0

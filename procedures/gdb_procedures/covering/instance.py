@@ -75,9 +75,7 @@ def _select(start: Longs, items: Indices, rows: Indices, place: Indices) -> tupl
 
 
 @kernel
-def connected_parts(
-    instance: Instance, live_row: Bytes, live_column: Bytes
-) -> tuple[Indices, Indices, Longs, Longs]:
+def connected_parts(instance: Instance, live_row: Bytes, live_column: Bytes) -> tuple[Indices, Indices, Longs, Longs]:
     """The live rows and columns, part by part, and where each part starts in the two lists.
 
     Breadth-first order also keeps what is near in the graph near in memory.

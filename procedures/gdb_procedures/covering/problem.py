@@ -67,7 +67,10 @@ class CoverProblem:
 
     def part(self, index: int) -> tuple[Instance, slice]:
         """One part as an instance of its own, and its columns in the core."""
-        (top, bottom), (left, right) = self.row_bounds[index : index + 2], self.column_bounds[index : index + 2]
+        (top, bottom), (left, right) = (
+            self.row_bounds[index : index + 2],
+            self.column_bounds[index : index + 2],
+        )
         first, last = self.core.row_start[[top, bottom]]
         return Instance(
             self.core.row_start[top : bottom + 1] - first,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Bytes, Floats, Hashes, Indices, Longs
-from gdb_procedures.compiled import halted, inline, inner, in_place
+from gdb_procedures.compiled import halted, in_place, inline, inner
 from gdb_procedures.covering.instance import Instance
 
 #: List entries that the rules may visit. The cap keeps hubs and dense instances near linear.

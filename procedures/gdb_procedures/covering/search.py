@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Array, Bytes, Floats, Hashes, Indices, Longs
-from gdb_procedures.compiled import below, halted, inner, in_place, span
+from gdb_procedures.compiled import below, halted, in_place, inner, span
 from gdb_procedures.covering.instance import NOWHERE, Instance
 
 #: A row's state shares a cache line. `owner` is the XOR of its chosen columns: the sole one when count is 1.
@@ -22,6 +22,8 @@ _COLUMN = np.dtype(
 _FIRST_WEIGHT = 50
 #: A move stops weighing further candidates after this many list entries.
 _WORK_PER_MOVE = 4000
+#: One move in so many is made at random, which breaks cycles.
+_CHANCE_MOVE = 1000
 #: Adds a column's age to its key, below the smallest difference in loss.
 _AGE = 2.0**-34
 _HEAP, _UNCOVERED, _CHANGED, _CLOCK, _MARK = range(5)
@@ -48,7 +50,7 @@ class Walk(NamedTuple):
 def new_walk(instance: Instance, cover: Bytes, seed: int) -> Walk:
     row, column = np.zeros(instance.rows, _ROW), np.zeros(instance.columns, _COLUMN)
     row["weight"] = _FIRST_WEIGHT
-    column["per_cost"] = instance.cost.mean() / instance.cost
+    column["per_cost"] = instance.cost.sum() / instance.cost / max(instance.columns, 1)
     return Walk(
         cover.copy(),
         cover.copy(),
@@ -159,7 +161,7 @@ def _best_addition(instance: Instance, walk: Walk, row: int) -> tuple[int, int]:
     floor = top["loss"] * top["per_cost"] if walk.counter[_HEAP] else np.inf
     at = below(walk.random, len(candidates))
     best, best_score, work = candidates[at], -np.inf, 0
-    for _ in range(len(candidates)):
+    for _ in range(len(candidates) if below(walk.random, _CHANCE_MOVE) else 0):
         at = at + 1 if at + 1 < len(candidates) else 0
         column = candidates[at]
         moved = walk.column[column]["moved"]
@@ -237,11 +239,16 @@ def search(
         work = quota[part]
         if work <= 0 or halted(halt):
             continue
-        rows, columns = range(row_bounds[part], row_bounds[part + 1]), range(column_bounds[part], column_bounds[part + 1])
+        rows, columns = (
+            range(row_bounds[part], row_bounds[part + 1]),
+            range(column_bounds[part], column_bounds[part + 1]),
+        )
         cost, best_cost = _enter(instance, walk, rows, columns)
         added = NOWHERE
         while True:
-            while walk.counter[_HEAP] and (cost >= best_cost * (1 - 1e-12) or walk.key[0] < 1e-3 + walk.counter[_CLOCK] * _AGE):
+            while walk.counter[_HEAP] and (
+                cost >= best_cost * (1 - 1e-12) or walk.key[0] < 1e-3 + walk.counter[_CLOCK] * _AGE
+            ):
                 cost -= instance.cost[_remove_top(instance, walk)]
             if added != NOWHERE:
                 _offer(walk, added)

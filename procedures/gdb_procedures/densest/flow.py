@@ -161,7 +161,9 @@ def _push(net: Network, excess: Longs, residual: Longs, tail: int, arc: int, amo
 
 
 @inner
-def _measure_heights(net: Network, anchors: int, excess: Longs, residual: Longs, height: Indices, order: Indices) -> int:
+def _measure_heights(
+    net: Network, anchors: int, excess: Longs, residual: Longs, height: Indices, order: Indices
+) -> int:
     """Set each height to the residual distance to a node in deficit, or to the node count if there is none."""
     size = len(height)
     count = 0

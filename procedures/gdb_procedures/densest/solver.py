@@ -92,7 +92,15 @@ def _search(reader: Reader, budget: Budget, reference: Longs, anchor_count: int)
 
     def solve() -> tuple[int, int, Longs, Longs, int, Longs]:
         return solve_known(
-            known.nodes, known.counts, known.heads, known.excluded, len(reference), anchor_count, p, q, budget.halt
+            known.nodes,
+            known.counts,
+            known.heads,
+            known.excluded,
+            len(reference),
+            anchor_count,
+            p,
+            q,
+            budget.halt,
         )
 
     while True:

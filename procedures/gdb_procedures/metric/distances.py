@@ -10,7 +10,7 @@ from gdb_procedures.graph import Graph
 
 #: A larger group of nodes with one hash is split by a full search, not by checking its pairs.
 _SMALL_GROUP = 5
-_UNBOUNDED = 2**62
+UNBOUNDED = 2**62
 _TIE = 3
 
 
@@ -34,9 +34,9 @@ def new_space(graph: Graph) -> Space:
 
 
 @inner
-def _ball(space: Space, source: int, cap: int) -> tuple[int, bool]:
+def _ball(space: Space, source: int, cap: int) -> int:
     """List the nodes around `source` in `queue`, with distances in `level`. Stops between levels, before
-    more than `cap` entries are visited. Returns how many nodes were listed, and whether that is all."""
+    more than `cap` entries are visited. Returns how many nodes were listed."""
     indptr, queue = space.indptr, space.queue
     queue[0], space.side[source], space.level[source] = source, 1, 0
     done, size, depth, work = 0, 1, 0, 0
@@ -56,7 +56,7 @@ def _ball(space: Space, source: int, cap: int) -> tuple[int, bool]:
     for node in queue[:size]:
         space.side[node] = 0
     space.work[0] += work // 3 + 2 * size
-    return size, done == size
+    return size
 
 
 @in_place
@@ -64,26 +64,21 @@ def distance_row(space: Space, source: int, row: Array) -> None:
     """Distances from `source` modulo 65,535, and 65,535 where there is no path."""
     for node in range(len(row)):
         row[node] = 65535
-    for node in space.queue[: _ball(space, source, _UNBOUNDED)[0]]:
+    for node in space.queue[: _ball(space, source, UNBOUNDED)]:
         row[node] = space.level[node] % 65535
 
 
 @in_place
-def add_landmarks(space: Space, landmarks: Longs, sign: int, cap: int, hashes: Hashes, halt: Bytes) -> bool:
+def add_landmarks(space: Space, landmarks: Longs, sign: int, cap: int, hashes: Hashes, halt: Bytes) -> None:
     """Add to each node's hash, or take from it, a term for its distance to each landmark whose ball holds it.
 
     Whatever the cap, a hash is a function of the node's distances, so different hashes prove a pair resolved.
-    Returns whether every ball was a whole component.
     """
-    whole = True
     for landmark in landmarks:
         if halted(halt):
             break
-        size, finished = _ball(space, landmark, cap)
-        whole &= finished
-        for node in space.queue[:size]:
+        for node in space.queue[: _ball(space, landmark, cap)]:
             hashes[node] += np.uint64(sign) * scramble(landmark << 32 | np.int64(space.level[node]))
-    return whole
 
 
 @inner
@@ -143,39 +138,35 @@ def _resolvers(space: Space, u: int, v: int, landmark: Bytes) -> tuple[int, int]
 @kernel
 def unresolved_rows(
     space: Space, landmark: Bytes, hashes: Hashes, suspects: Longs, max_entries: int, halt: Bytes
-) -> tuple[Longs, Indices]:
-    """Rows for pairs that no landmark resolves. There are none only if the landmarks resolve the graph.
+) -> tuple[Longs, Indices, Longs]:
+    """Rows for pairs that no landmark resolves, and landmarks that would split groups too large to compare.
 
     `suspects` are the nodes that share a hash, those of one hash together. A hash never decides that a pair
-    is unresolved: each is searched. The search for rows stops after about `max_entries`.
+    is unresolved: each is searched. With no rows and no splitters, the landmarks resolve the graph.
     """
     start = np.zeros(len(suspects) + 1, np.int64)
     items = np.empty(max_entries + len(hashes), np.uint32)
-    finer = np.zeros(len(hashes), np.uint64)  # Hashes whole distance vectors of a few telling landmarks.
-    splitter = np.empty(1, np.int64)
-    rows = high = 0
+    splitters = np.empty(len(suspects), np.int64)
+    rows = split = high = 0
     while high < len(suspects):
-        low = high
+        low = i = high
         while high < len(suspects) and hashes[suspects[high]] == hashes[suspects[low]]:
             high += 1
-        # Each node is compared with the next ones that may equal it, until one does or none is left.
-        for i in range(low, high - 1):
-            u = suspects[i]
-            for v in suspects[i + 1 : high]:
-                if finer[u] != finer[v]:
-                    continue
-                if halted(halt) or start[rows] >= max_entries:
-                    return start[: rows + 1], items[: start[rows]]
-                size, splitter[0] = _resolvers(space, u, v, landmark)
-                if size:
-                    for k in range(size):
-                        items[start[rows] + k] = space.queue[k]
-                    start[rows + 1] = start[rows] + size
-                    rows += 1
-                    break
-                if high - low > _SMALL_GROUP:
-                    add_landmarks(space, splitter, 1, _UNBOUNDED, finer, halt)
-    return start[: rows + 1], items[: start[rows]]
+        j = i + 1
+        while j < high and start[rows] < max_entries and not halted(halt):
+            size, telling = _resolvers(space, suspects[i], suspects[j], landmark)
+            if size:
+                for k in range(size):
+                    items[start[rows] + k] = space.queue[k]
+                start[rows + 1] = start[rows] + size
+                rows += 1
+            elif high - low > _SMALL_GROUP:
+                splitters[split] = telling
+                split += 1
+                break
+            # Sharing all distances is transitive, so one unresolved partner for each node is enough.
+            i, j = (i + 1, i + 2) if size or j + 1 == high else (i, j + 1)
+    return start[: rows + 1], items[: start[rows]], splitters[:split]
 
 
 @kernel
@@ -186,7 +177,7 @@ def components(space: Space) -> tuple[Ints, Longs]:
     count = placed = 0
     for root in range(len(label)):
         if label[root] < 0:
-            for node in space.queue[: _ball(space, root, _UNBOUNDED)[0]]:
+            for node in space.queue[: _ball(space, root, UNBOUNDED)]:
                 label[node], order[placed] = count, node
                 placed += 1
             count += 1

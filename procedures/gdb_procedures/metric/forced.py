@@ -10,7 +10,7 @@ from gdb_procedures.graph import Graph
 def forced_landmarks(graph: Graph) -> Bytes:
     """All but one node of each twin class, and at each branch node the ends of all legs but the shortest.
 
-    Both rules spare the lowest-numbered node on a tie, so they agree on leaves. Isolated nodes are twins.
+    One end of a path is forced too. The rules spare the lowest-numbered node on a tie, so they agree on leaves. Isolated nodes are twins.
     """
     forced = np.zeros(graph.node_count, np.uint8)
     for closed in (False, True):
@@ -76,6 +76,7 @@ def _force_legs(indptr: Longs, indices: Ints, forced: Bytes) -> None:
             previous, node = node, indices[indptr[node]] + indices[indptr[node] + 1] - previous
             length += 1
         if indptr[node + 1] - indptr[node] == 1:
+            forced[max(leaf, node)] = 1  # A whole path, which either end resolves.
             continue
         if spared[node] >= 0:
             forced[spared[node] if length < spared_length[node] else leaf] = 1

@@ -5,11 +5,13 @@ import numpy as np
 from gdb_procedures.arrays import Bytes, Hashes, Indices, Longs, offsets, run_starts
 from gdb_procedures.covering.instance import Instance, from_rows
 from gdb_procedures.graph import Graph
-from gdb_procedures.metric.distances import add_landmarks, components, new_space, unresolved_rows
+from gdb_procedures.metric.distances import UNBOUNDED, add_landmarks, components, new_space, unresolved_rows
 
 #: List entries for hashing all landmarks once. With many landmarks, each hashes only a ball around itself.
 _HASH_WORK = 2**29
 _SMALLEST_BALL = 2**11
+#: Where balls leave large groups, this many more landmarks at a time hash their whole component.
+_SPLITTERS = 8
 #: Entries that one test may add, and that are kept in all. Long rows are the least telling, and go first.
 _NEW_ENTRIES = (100_000, 24)
 _KEPT_ENTRIES = (1_500_000, 40)
@@ -24,7 +26,9 @@ class Pairs:
         self._random = np.random.default_rng(seed)
         self._nodes = graph.node_count
         self._cap = 0
+        #: What the hashes hold of each node: 1 for a ball around it, 2 for all distances to it.
         self._hashed = np.zeros(self._nodes, np.uint8)
+        self._whole = np.zeros(self._nodes, np.uint8)
         self._hashes = self.unmarked_hashes()
         self._lengths: list[Longs] = [np.empty(0, np.int64)]
         self._items: list[Indices] = [np.empty(0, np.uint32)]
@@ -39,11 +43,17 @@ class Pairs:
 
     def test(self, landmarks: Bytes) -> Instance | None:
         """Rows that `landmarks` leave uncovered, with none if they resolve the graph; None if halted."""
-        self._rehash(landmarks)
         limit = max(_NEW_ENTRIES[0], _NEW_ENTRIES[1] * self._nodes)
-        start, items = unresolved_rows(self.space, landmarks, self._hashes, self._suspects(), limit, self._halt)
-        if self._halt[0]:
-            return None
+        while True:
+            self._rehash(landmarks)
+            start, items, splitters = unresolved_rows(
+                self.space, landmarks, self._hashes, self._suspects(), limit, self._halt
+            )
+            if self._halt[0]:
+                return None
+            self._whole[self._random.permutation(splitters)[:_SPLITTERS]] = 1
+            if len(items) or not len(splitters):
+                break
         self._lengths.append(np.diff(start))
         self._items.append(items.copy())
         self.space.work[0] += 10 * self._nodes + 20_000
@@ -69,9 +79,13 @@ class Pairs:
         cap = min(cap, len(self.space.indices))
         if not cap <= self._cap <= 2 * cap:
             self._cap, self._hashed, self._hashes = cap, np.zeros_like(landmarks), self.unmarked_hashes()
-        for sign, changed in ((1, landmarks > self._hashed), (-1, landmarks < self._hashed)):
-            add_landmarks(self.space, np.flatnonzero(changed), sign, self._cap, self._hashes, self._halt)
-        self._hashed = landmarks.copy()
+        wanted = landmarks + (landmarks & self._whole)
+        changed = wanted != self._hashed
+        for sign, reach in ((-1, self._hashed), (1, wanted)):
+            for kind, cap in ((1, self._cap), (2, UNBOUNDED)):
+                which = np.flatnonzero(changed & (reach == kind))
+                add_landmarks(self.space, which, sign, cap, self._hashes, self._halt)
+        self._hashed = wanted
 
     def _suspects(self) -> Longs:
         """Nodes that share a hash. Breadth-first order puts near ones, whose rows are short, side by side."""

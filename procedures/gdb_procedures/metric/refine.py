@@ -9,7 +9,7 @@ from gdb_procedures.covering.proofs import prove
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
 from gdb_procedures.metric import swaps
 from gdb_procedures.metric.basis import Basis
-from gdb_procedures.metric.distances import add_landmarks
+from gdb_procedures.metric.distances import UNBOUNDED, add_landmarks
 from gdb_procedures.progress import Step
 
 #: A run with no time limit ends after this much work without a gain.
@@ -52,11 +52,12 @@ class _Swapper:
     def _restart(self) -> None:
         basis = self._basis
         hashes = basis.pairs.unmarked_hashes()
-        add_landmarks(basis.pairs.space, np.flatnonzero(basis.forced), 1, 2**62, hashes, basis.budget.halt)
+        add_landmarks(basis.pairs.space, np.flatnonzero(basis.forced), 1, UNBOUNDED, hashes, basis.budget.halt)
         _, group, members = np.unique(hashes, return_inverse=True, return_counts=True)
         active, start = np.flatnonzero(members[group] > 1), np.flatnonzero(basis.best > basis.forced)
         self._walks = [
-            swaps.new_swaps(basis.graph, active, hashes, start, basis.seed(), self._threads) for _ in range(self._threads)
+            swaps.new_swaps(basis.graph, active, hashes, start, basis.seed(), self._threads)
+            for _ in range(self._threads)
         ]
 
 

@@ -11,21 +11,15 @@ from gdb_procedures.covering.instance import Instance
 from gdb_procedures.neural import cover_gcn
 from gdb_procedures.neural.device import choose_device, dense, running
 from gdb_procedures.neural.examples import Example, generated_example
-from gdb_procedures.neural.layers import entropy, expected_cost, incidence
+from gdb_procedures.neural.layers import incidence
 from gdb_procedures.progress import Progress, Step, silent
 
 _BATCH = 4
 _LEARNING_RATE = 3e-3
 
 
-def train(
-    output: Path, *, graphs: int, steps: int, label_weight: float, seed: int, device: str, progress: Progress = silent
-) -> None:
-    """Write weights to `output`. On the CPU, a seed gives the same weights each time.
-
-    The loss is `label_weight` times the cross-entropy of the best map against the nearest label, so that maps
-    learn different optima, plus the rest times the expected cost of every map, which needs no labels.
-    """
+def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, progress: Progress = silent) -> None:
+    """Write weights to `output`. On one kind of CPU, a seed gives the same weights each time."""
     random, where = np.random.default_rng(seed), choose_device(device)
     examples = []
     for done in range(graphs):
@@ -40,7 +34,7 @@ def train(
         for step in range(steps):
             batch = [examples[i] for i in random.integers(graphs, size=_BATCH)]
             optimiser.zero_grad()
-            torch.autograd.backward(_loss(network, batch, label_weight, 1 - step / steps, random, where))
+            torch.autograd.backward(_loss(network, batch, random, where))
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             schedule.step()
@@ -49,15 +43,16 @@ def train(
 
 
 def hindsight_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """The least summed cross-entropy of any map (columns, maps) against any label (columns, labels)."""
+    """The least cross-entropy of any map (columns, maps) against any label (columns, labels).
+
+    Only the nearest map is corrected, so the maps learn different optima and not their average.
+    """
     return (nn.functional.softplus(logits).sum(0)[:, None] - logits.T @ labels).min()
 
 
 def _loss(
     network: cover_gcn.CoverGCN,
     batch: list[Example],
-    label_weight: float,
-    heat: float,
     random: np.random.Generator,
     device: torch.device,
 ) -> Tensor:
@@ -66,10 +61,10 @@ def _loss(
     columns = cover_gcn.with_noise(np.vstack([example.column_features for example in batch]), random)
     logits = network(dense(rows, device), dense(columns, device), incidence(union, device, normalised=True))
     pieces = logits.split([example.instance.columns for example in batch])
-    supervised = sum(hindsight_loss(piece, dense(e.labels, device)) for piece, e in zip(pieces, batch, strict=True))
-    cost = expected_cost(logits, dense(union.cost, device), incidence(union, device, normalised=False)).mean()
-    total: Tensor = label_weight * supervised + (1 - label_weight) * (cost - 0.1 * heat * entropy(logits).mean())
-    return total / union.columns * 8
+    losses = [
+        hindsight_loss(piece, dense(example.labels, device)) for piece, example in zip(pieces, batch, strict=True)
+    ]
+    return torch.stack(losses).sum() / union.columns * 8
 
 
 def _disjoint_union(instances: list[Instance]) -> Instance:

@@ -1,0 +1,3 @@
+from gdb_ext.cli import run
+
+run()

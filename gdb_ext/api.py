@@ -1,0 +1,61 @@
+"""The procedures as Python functions."""
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+from gdb_ext.table import DENSEST, DOMINATING_SET, METRIC_BASIS, Procedure
+from gdb_procedures.progress import Progress, silent
+from gdb_procedures.results import DensestResult, DominatingSetResult, MetricBasisResult, Result
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def _with_options_of(procedure: Procedure[Result]) -> Callable[[_F], _F]:
+    """Show the table's options in the function's signature and help."""
+
+    def describe(function: _F) -> _F:
+        signature, fields = inspect.signature(function), procedure.options.model_fields
+        own = [parameter for parameter in signature.parameters.values() if parameter.name != "options"]
+        own += [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=field.annotation)
+            for name, field in fields.items()
+            if name not in signature.parameters
+        ]
+        function.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+        listing = "".join(f"\n    {name}: {field.description}" for name, field in fields.items())
+        function.__doc__ = (
+            f"{inspect.getdoc(function)}\n\n`graph` is a Neo4j selection, a `Graph` or a NetworkX graph. Direction, "
+            f"parallel edges and self-loops are ignored.\n\nOptions:{listing}"
+        )
+        return function
+
+    return describe
+
+
+@_with_options_of(DENSEST)
+def anchored_densest_subgraph(
+    graph: Any,
+    reference: Iterable[Hashable] | None = None,
+    anchors: Iterable[Hashable] | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> DensestResult:
+    """The exact densest subgraph that holds the anchors, where nodes outside `reference` pay their degree.
+
+    Only the neighbourhood of the reference nodes is read. Among ties the largest set is returned.
+    """
+    return DENSEST.run(graph, {"reference": reference, "anchors": anchors, **options}, progress)
+
+
+@_with_options_of(DOMINATING_SET)
+def dominating_set(graph: Any, *, progress: Progress = silent, **options: Any) -> DominatingSetResult:
+    """A small set of nodes such that every other node has a neighbour in it, with a lower bound."""
+    return DOMINATING_SET.run(graph, options, progress)
+
+
+@_with_options_of(METRIC_BASIS)
+def metric_basis(graph: Any, *, progress: Progress = silent, **options: Any) -> MetricBasisResult:
+    """A small set of landmarks whose hop distances tell all nodes apart, with a lower bound."""
+    return METRIC_BASIS.run(graph, options, progress)

@@ -1,0 +1,43 @@
+"""Command-line options that several commands share, and those derived from an options model."""
+
+import csv
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+from pydantic import BaseModel
+
+from gdb_procedures.options import holds_nodes
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+ENV_FILE = click.Option(["--env-file"], type=FILE, help="A file of NEO4J_* settings, such as Aura's credentials file.")
+JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object.")
+_SHORTER_NAMES = {"random_seed": ["--seed"]}
+
+
+def _split_ids(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    """Ids are separated by commas, and one that holds a comma is quoted as in CSV."""
+    rows = csv.reader(values, skipinitialspace=True)
+    return [text.strip() for row in rows for text in row if text.strip()] or None
+
+
+def options_of(model: type[BaseModel]) -> list[click.Parameter]:
+    """An option for each field. One that is not given stays None, so the model's default applies."""
+    options: list[click.Parameter] = []
+    for name, field in model.model_fields.items():
+        flags = [*_SHORTER_NAMES.get(name, []), f"--{name.replace('_', '-')}", name]
+        kind: dict[str, Any]
+        if holds_nodes(field):
+            kind = {"multiple": True, "callback": _split_ids, "metavar": "ID,ID,..."}
+        elif get_origin(field.annotation) is Literal:
+            kind = {"type": click.Choice(get_args(field.annotation))}
+        else:
+            kind = {"type": (*get_args(field.annotation), field.annotation)[0]}
+        default = "" if field.default is None else f"  [default: {field.default}]"
+        options.append(click.Option(flags, help=f"{field.description}{default}", **kind))
+    return options
+
+
+def given(model: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:
+    """The model's options that the user gave."""
+    return {name: values[name] for name in model.model_fields if values[name] is not None}

@@ -1,0 +1,69 @@
+"""Each procedure, declared once. The Python functions and the command line both derive from this table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from gdb_procedures.options import CoverOptions, DensestOptions, Options
+from gdb_procedures.progress import Progress, silent
+from gdb_procedures.results import DensestResult, DominatingSetResult, MetricBasisResult, Result
+
+if TYPE_CHECKING:
+    from gdb_loaders.memory import GraphSource
+
+_R_co = TypeVar("_R_co", bound=Result, covariant=True)
+
+
+@dataclass(frozen=True)
+class Procedure(Generic[_R_co]):
+    result: type[_R_co]
+    options: type[Options]
+    #: Named and not imported, so that listing the procedures loads no solver.
+    function: str
+    summary: str
+    #: Whether it reads neighbours on demand, and not the whole graph.
+    local: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.result.procedure
+
+    @cached_property
+    def _solve(self) -> Callable[[Any, Options, Progress], _R_co]:
+        return resolve_name(self.function)  # type: ignore[no-any-return]
+
+    @cached_property
+    def _source(self) -> Callable[[Any], GraphSource]:
+        return resolve_name("gdb_loaders.memory:as_source")  # type: ignore[no-any-return]
+
+    def run(self, graph: Any, options: Mapping[str, Any], progress: Progress = silent) -> _R_co:
+        """Check the options before anything is read, then read what the procedure needs and solve."""
+        checked, source = self.options.check(options), self._source(graph)
+        read = source.neighbour_source if self.local else source.load
+        return self._solve(read(progress=progress), checked, progress)
+
+
+DENSEST = Procedure(
+    DensestResult,
+    DensestOptions,
+    "gdb_procedures.densest.solver:anchored_densest_subgraph",
+    "Find the densest subgraph around some reference nodes.",
+    local=True,
+)
+DOMINATING_SET = Procedure(
+    DominatingSetResult,
+    CoverOptions,
+    "gdb_procedures.domination.solver:dominating_set",
+    "Find few nodes that are next to all the others.",
+)
+METRIC_BASIS = Procedure(
+    MetricBasisResult,
+    CoverOptions,
+    "gdb_procedures.metric.solver:metric_basis",
+    "Find few landmarks whose distances identify every node.",
+)
+PROCEDURES: tuple[Procedure[Result], ...] = (DENSEST, DOMINATING_SET, METRIC_BASIS)
