@@ -78,7 +78,7 @@ def _tour(database: Database, title: str, label: str, graph: gx.Graph) -> None:
         ("isLandmark", gx.metric_basis, options),
     ):
         with display.progress_display() as progress:
-            result = solve(selection, progress=progress, **arguments)  # type: ignore[operator]
+            result = solve(selection, progress=progress, **arguments)
             selection.write(result, name, progress=progress)
         click.echo(f"\n  {display.headline(result)}")
         click.echo("    " + " > ".join(f"{stage.name} ({stage.device}) {stage.size:,}" for stage in result.stages))

@@ -69,7 +69,8 @@ class Server:
     def describe(self) -> str:
         if not self.running:
             return f"Neo4j {self.version} is stopped. Its data is in {self.folder}"
-        return f"Neo4j {self.version} is running at {self.uri} as user neo4j. Its password is in {self.folder / STATE_FILE}"
+        state = self.folder / STATE_FILE
+        return f"Neo4j {self.version} is running at {self.uri} as user neo4j. Its password is in {state}"
 
     def save(self) -> None:
         state = {name: value for name, value in asdict(self).items() if name != "folder"}

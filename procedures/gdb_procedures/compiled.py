@@ -52,13 +52,18 @@ def span(start: Longs, items: Array, i: Any) -> Array:
     return items[start[i] : start[i + 1]]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _load_flag(_: Any, flag: Any) -> Any:
+def _atomic_load(_: Any, flag: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
         return builder.load_atomic(array.data, "monotonic", 1)
 
     return numba.uint8(flag), generate
+
+
+_load_flag: Any = intrinsic(_atomic_load)
+#: Casts that type checkers see as plain integers. A helper called with one type is compiled only once.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
 
 
 @inner
@@ -80,7 +85,7 @@ def scramble(value: Any) -> np.uint64:
 def below(state: Hashes, bound: Any) -> int:
     """A random integer from 0 to `bound` - 1, advancing the generator in `state[0]`."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
-    return np.int64((scramble(state[0]) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))  # type: ignore[return-value]
+    return signed((scramble(state[0]) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
 
 
 class _CompileClock(event.Listener):

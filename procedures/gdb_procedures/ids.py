@@ -12,7 +12,7 @@ from gdb_procedures.arrays import Array, Longs
 def id_array(ids: Iterable[Hashable]) -> Array:
     """Identifiers as int64 if all are integers that fit, and otherwise as Python objects."""
     values = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
-    if all(issubclass(kind, Integral) and kind is not bool for kind in set(map(type, values))):
+    if all(issubclass(kind, Integral) and not issubclass(kind, bool) for kind in set(map(type, values))):
         try:
             return np.array(values, np.int64)
         except OverflowError:

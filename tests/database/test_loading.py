@@ -34,7 +34,8 @@ def test_every_loader_gives_the_same_graph(db, cypher, tmp_path):
 
 def test_labels_and_types_filter(db, cypher):
     cypher(
-        "CREATE (a:A {id: 1})-[:T]->(b:A:B {id: 2})-[:T]->(c:B {id: 3})-[:T]->(d:C {id: 4}), (a)-[:U]->(c), (:A {id: 5})"
+        "CREATE (a:A {id: 1})-[:T]->(b:A:B {id: 2})-[:T]->(c:B {id: 3})-[:T]->(d:C {id: 4}), "
+        "(a)-[:U]->(c), (:A {id: 5})"
     )
     assert pairs(db.graph(["A"], key="id").load()) == [[1, 2]]
     assert db.graph(["A"], key="id").load().ids.tolist() == [1, 2, 5]
@@ -125,7 +126,8 @@ def test_a_wrong_selection_is_an_error_and_changes_nothing(db, cypher, arguments
         "MATCH (a)-->(b) WHERE a.id < $most RETURN a AS source, b AS target;",
         "CYPHER 5 MATCH (source)-->(target) WHERE source.id < $most RETURN * // a comment",
         "MATCH (a)-[r]->(b) WHERE a.id < $most RETURN b AS target, a AS source, type(r) AS kind",
-        "MATCH (a {id: 0})-->(b) RETURN a AS source, b AS target UNION MATCH (a {id: 1})-->(b) RETURN a AS source, b AS target",
+        "MATCH (a {id: 0})-->(b) RETURN a AS source, b AS target "
+        "UNION MATCH (a {id: 1})-->(b) RETURN a AS source, b AS target",
     ],
 )
 def test_queries_as_people_write_them(db, text):

@@ -2,11 +2,12 @@ import logging
 import random
 from fractions import Fraction
 
+import neo4j
 import networkx as nx
 import pytest
 
 import gdb_ext as gx
-from gdb_loaders.neo4j.store import inspect_query
+from gdb_loaders.neo4j import stream
 from tests.procedures.test_densest import larger_query
 
 
@@ -17,7 +18,8 @@ def test_the_database_and_memory_agree(db, cypher):
     # None of this is in the selected simple graph, so none of it may change an answer.
     cypher("MATCH (a)-[r:T]->(b) WHERE id(r) % 5 = 0 UNWIND range(0, id(r) % 30) AS i CREATE (b)-[:T]->(a)")
     cypher(
-        "MATCH (a:N) WHERE id(a) % 3 = 0 CREATE (a)-[:T]->(a), (a)-[:T]->(:Other {id: a.id}), (a)-[:U]->(:N {id: id(a)})"
+        "MATCH (a:N) WHERE id(a) % 3 = 0 CREATE (a)-[:T]->(a), (a)-[:T]->(:Other {id: a.id}), "
+        "(a)-[:U]->(:N {id: id(a)})"
     )
     selection = db.graph("N", "T", "id")
     memory = selection.load()
@@ -50,8 +52,8 @@ def test_a_local_question_reads_only_its_neighbourhood(db):
     assert {step.task for step in steps} == {"Reading neighbours"}
 
 
-def operators(db, query, **parameters):
-    plans = [db.driver.execute_query(f"EXPLAIN {query}", parameters).summary.plan]
+def operators(db, query, parameters):
+    plans = [db.driver.execute_query(f"EXPLAIN CYPHER replan=force {query}", parameters).summary.plan]
     for plan in plans:
         plans += plan.get("children", [])
     return " ".join(plan["operatorType"] for plan in plans)
@@ -59,18 +61,31 @@ def operators(db, query, **parameters):
 
 @pytest.mark.parametrize("labels", [["N"], ["N", "M"]])
 @pytest.mark.parametrize("key", ["id", None])
-def test_local_reads_and_writes_seek_and_never_scan(db, labels, key):
-    for label in ("N", "M"):
-        db.import_graph(nx.path_graph(50), label=label, relationship_type="T")
+def test_reads_and_writes_of_known_nodes_seek_whatever_the_statistics(db, cypher, labels, key, monkeypatch):
+    sent = {}
+
+    def recorded(run):
+        def spy(self, query, parameters=None, **named):
+            if any(name in query for name in ("$ids", "$names", "$tails", "$keys")) and "EXPLAIN" not in query:
+                sent[query] = {**(parameters or {}), **named}
+            return run(self, query, parameters, **named)
+
+        return spy
+
+    for runner in (neo4j.Session, neo4j.Transaction):
+        monkeypatch.setattr(runner, "run", recorded(runner.run))
+    monkeypatch.setattr(stream, "PAGE_SIZE", 20)
+    for label, first in (("N", 0), ("M", 100)):
+        db.import_graph(nx.wheel_graph(range(first, first + 50)), label=label, relationship_type="T")
     selection = db.graph(labels, "T", key)
-    source = selection.neighbour_source()
-    for query in (
-        source.locate_query(),
-        source.neighbours_query(),
-        inspect_query(selection.scope, "x", key, selected=True),
-    ):
-        plan = operators(db, query, names=["a"], ids=[1], guards=[1], limit=5)
-        assert "Seek" in plan and "Scan" not in plan, query
+    for node in selection.load().ids[[0, 20]].tolist():
+        selection.write(gx.anchored_densest_subgraph(selection, anchors=[node]), "x")
+    assert len(sent) > 8
+    for change in ("RETURN 1", "MATCH ()-[r]->() DELETE r", "MATCH (n) DELETE n"):
+        cypher(change)
+        for query, parameters in sent.items():
+            plan = operators(db, query, parameters)
+            assert ("Seek" in plan or "Merge" in plan) and "Scan" not in plan, (change, query)
 
 
 def test_a_key_without_an_index_is_pointed_out(db, cypher, caplog):

@@ -19,7 +19,8 @@ def test_it_has_one_socket_on_loopback_and_reports_to_nobody(server, cypher):
     assert ipaddress.ip_address(sockets[0].laddr.ip.removeprefix("::ffff:")).is_loopback
     outbound = dict(
         cypher(
-            "SHOW SETTINGS YIELD name, value WHERE name =~ '.*(usage_report|fleet|telemetry).*(enabled|telemetry)' OR name = 'client.allow_telemetry'"
+            "SHOW SETTINGS YIELD name, value "
+            "WHERE name =~ '.*(usage_report|fleet|telemetry).*(enabled|telemetry)' OR name = 'client.allow_telemetry'"
         )
     )
     assert set(outbound.values()) == {"false"} and "dbms.usage_report.enabled" in outbound

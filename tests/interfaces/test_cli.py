@@ -129,7 +129,7 @@ def test_ctrl_c_shows_the_answer_and_writes_nothing(configured, db, cypher):
         "display.progress_display = lambda: contextlib.nullcontext(lambda step: print(step.task, file=sys.stderr));"
         "run()"
     )
-    arguments = "dominating-set --key id --method search --time-limit 600 --write hub".split()
+    arguments = ["dominating-set", "--key", "id", "--method", "search", "--time-limit", "600", "--write", "hub"]
     with subprocess.Popen([sys.executable, "-c", announce, *arguments], stdout=-1, stderr=-1, text=True) as child:
         next(line for line in child.stderr if line.startswith("Searching"))
         child.send_signal(signal.SIGINT)

@@ -39,7 +39,7 @@ def read_edges(path: str | os.PathLike[str], **options: Any) -> EdgeList:
     text = read_text(path, chosen.encoding)
     try:
         if size := declared_size(text):
-            return pace_edges(split_rows(text, FileOptions(delimiter=" ")), *size)
+            return pace_edges(split_rows(text, FileOptions.check({"delimiter": " "})), *size)
         rows = split_rows(text, chosen)
         del text
         return table_edges(rows, chosen)

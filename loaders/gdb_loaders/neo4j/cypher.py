@@ -19,6 +19,15 @@ def quote(name: str) -> str:
     return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
 
 
+def by_place(node: str) -> str:
+    """Clauses that bind `node` to each of the nodes `$ids`, and `i` to its place in the list.
+
+    SKIP is a barrier to the planner. Without it, statistics from an empty database make a scan look cheaper
+    than the seek, and that plan is then run once for each id.
+    """
+    return f"UNWIND range(0, size($ids) - 1) AS i MATCH ({node}) WHERE id({node}) = $ids[i] WITH i, {node} SKIP 0"
+
+
 def any_of(names: Iterable[str]) -> str:
     """`:A|B`, or nothing for no names."""
     joined = "|".join(map(quote, names))

@@ -122,7 +122,9 @@ class LazyNeighbours:
         if self._scope.key is not None and not self._located.issuperset(handles.tolist()):
             self.locate(names)  # A key that another node shares would not say which of them is meant.
         self.snapshot.handles = np.union1d(self.snapshot.handles, handles)
-        return names, Origin(self.snapshot, id_array(names), handles, None if self._guard is None else guard_array(guards))
+        return names, Origin(
+            self.snapshot, id_array(names), handles, None if self._guard is None else guard_array(guards)
+        )
 
     def dropped(self) -> tuple[int, int]:
         loops = sum(times for (u, v), times in self._repeats.items() if u == v)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdb_loaders.neo4j.bolt import Bolt, TransactionTooLargeError
-from gdb_loaders.neo4j.cypher import any_of, quote
+from gdb_loaders.neo4j.cypher import any_of, by_place, quote
 from gdb_loaders.neo4j.scope import Scope
 from gdb_procedures.arrays import Array, Longs, distinct, run_starts
 from gdb_procedures.progress import Progress, Step
@@ -126,10 +126,10 @@ class EdgeStream:
 
     def _read(self, page: _Page, bound: int) -> Array | None:
         """The page's relationships, or None if they are too many."""
-        share = " AND id(r) % $shares = $share" if page.shares > 1 else ""
+        share = " WHERE id(r) % $shares = $share" if page.shares > 1 else ""
         try:
             [[packed]] = self._bolt.read(
-                f"UNWIND range(0, size($ids) - 1) AS i MATCH {self._pattern} WHERE id(a) = $ids[i]{share} "
+                f"{by_place('a')} MATCH {self._pattern}{share} "
                 f"WITH i * {1 << ID_BITS} + id(b) AS edge LIMIT $bound + 1 "
                 "WITH collect(edge) AS edges RETURN CASE WHEN size(edges) <= $bound THEN edges END",
                 ids=page.nodes.tolist(),

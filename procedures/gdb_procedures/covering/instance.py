@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Bytes, Floats, Indices, Longs
-from gdb_procedures.compiled import kernel, span
+from gdb_procedures.compiled import kernel, span, unsigned
 
-NOWHERE = np.uint32(2**32 - 1)
+NOWHERE = unsigned(2**32 - 1)
 
 
 class Instance(NamedTuple):

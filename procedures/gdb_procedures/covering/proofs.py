@@ -28,7 +28,7 @@ def prove(problem: CoverProblem) -> None:
     cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
     parts = np.flatnonzero(problem.open_parts())
     parts = parts[np.argsort(problem.part_entries[parts], kind="stable")]
-    run_all([partial(_attempt, problem, part, None, cover, bounds) for part in parts], problem.threads)
+    run_all([partial(_attempt, problem, part, None, cover, bounds) for part in parts.tolist()], problem.threads)
     problem.adopt(cover)
     problem.raise_bounds(bounds)
 

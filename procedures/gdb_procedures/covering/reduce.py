@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Bytes, Floats, Hashes, Indices, Longs
-from gdb_procedures.compiled import halted, in_place, inline, inner
+from gdb_procedures.compiled import halted, in_place, inline, inner, signed
 from gdb_procedures.covering.instance import Instance
 
 #: List entries that the rules may visit. The cap keeps hubs and dense instances near linear.
@@ -150,14 +150,14 @@ def _apply_rules(
                 forced[rarest] = 1
                 for covered in _items(columns, rarest):
                     if rows.live[covered]:
-                        _delete(rows, columns, np.int64(covered))
+                        _delete(rows, columns, signed(covered))
                 _delete(columns, rows, rarest)
                 continue
             for larger in _items(columns, rarest):
-                inside, spent = _inside(rows, row, np.int64(larger))
+                inside, spent = _inside(rows, row, signed(larger))
                 work -= spent
                 if inside:
-                    _delete(rows, columns, np.int64(larger))
+                    _delete(rows, columns, signed(larger))
         for _ in range(columns.ends[1]):
             column = _next(columns)
             if columns.degree[column] == 0:
@@ -166,7 +166,7 @@ def _apply_rules(
                 continue
             work -= columns.length[column]
             for larger in _items(rows, _tidy(columns, rows, column)):
-                inside, spent = _inside(columns, column, np.int64(larger))
+                inside, spent = _inside(columns, column, signed(larger))
                 work -= spent
                 if inside and cost[larger] <= cost[column]:
                     stand_in[column] = larger

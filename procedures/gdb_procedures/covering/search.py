@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Array, Bytes, Floats, Hashes, Indices, Longs
-from gdb_procedures.compiled import below, halted, in_place, inner, span
+from gdb_procedures.compiled import below, halted, in_place, inner, signed, span, unsigned
 from gdb_procedures.covering.instance import NOWHERE, Instance
 
 #: A row's state shares a cache line. `owner` is the XOR of its chosen columns: the sole one when count is 1.
@@ -99,7 +99,7 @@ def _change_loss(walk: Walk, column: int, amount: float) -> None:
     state = walk.column[column]
     state["loss"] += amount
     if state["place"] != NOWHERE:
-        _settle(walk, column, np.int64(state["place"]))
+        _settle(walk, column, signed(state["place"]))
 
 
 @inner
@@ -138,9 +138,9 @@ def _add(instance: Instance, walk: Walk, column: int) -> None:
 
 @inner
 def _remove_top(instance: Instance, walk: Walk) -> int:
-    column = walk.heap[0]
+    column: int = walk.heap[0]
     walk.counter[_HEAP] -= 1
-    _settle(walk, walk.heap[walk.counter[_HEAP]], np.int64(0))
+    _settle(walk, walk.heap[walk.counter[_HEAP]], signed(0))
     _flip(walk, column)
     for row in span(instance.column_start, instance.column_rows, column):
         state = walk.row[row]
@@ -215,7 +215,7 @@ def _enter(instance: Instance, walk: Walk, rows: range, columns: range) -> tuple
             walk.column[state["owner"]]["loss"] += state["weight"]
     for column in columns:
         if walk.chosen[column]:
-            _offer(walk, np.uint32(column))
+            _offer(walk, unsigned(column))
     return cost, best_cost
 
 

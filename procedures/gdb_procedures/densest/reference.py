@@ -25,7 +25,7 @@ def grow_reference(source: NeighbourSource, reader: Reader, anchors: Longs, seed
     for step in range(_STEPS):
         source.in_order(np.concatenate(list(around.values())))  # One look-up serves the sorting of every list.
         ordered = {node: source.in_order(heads) for node, heads in around.items() if len(heads)}
-        walkers = np.array([random.choice(ordered[node]) for node in walkers if node in ordered], np.int64)
+        walkers = np.array([random.choice(ordered[node]) for node in walkers.tolist() if node in ordered], np.int64)
         if len(walkers) == 0:
             break
         around = reader.lists(distinct(walkers), limit=cap + 1 if step == _STEPS - 1 else None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Array, Bytes, Hashes, Indices, Ints, Longs
-from gdb_procedures.compiled import halted, in_place, inner, kernel, scramble, span
+from gdb_procedures.compiled import halted, in_place, inner, kernel, scramble, signed, span
 from gdb_procedures.graph import Graph
 
 #: A larger group of nodes with one hash is split by a full search, not by checking its pairs.
@@ -118,7 +118,7 @@ def _resolvers(space: Space, u: int, v: int, landmark: Bytes) -> tuple[int, int]
             else:
                 queue[size] = node
                 size += 1
-                found = np.int64(node) if landmark[node] else found
+                found = signed(node) if landmark[node] else found
         if done < size and found < 0:
             for node in ties[ties_done:old_ties]:
                 work += indptr[node + 1] - indptr[node]

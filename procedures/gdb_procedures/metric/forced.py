@@ -10,7 +10,8 @@ from gdb_procedures.graph import Graph
 def forced_landmarks(graph: Graph) -> Bytes:
     """All but one node of each twin class, and at each branch node the ends of all legs but the shortest.
 
-    One end of a path is forced too. The rules spare the lowest-numbered node on a tie, so they agree on leaves. Isolated nodes are twins.
+    One end of a path is forced too. The rules spare the lowest-numbered node on a tie, so they agree on leaves.
+    Isolated nodes are twins.
     """
     forced = np.zeros(graph.node_count, np.uint8)
     for closed in (False, True):

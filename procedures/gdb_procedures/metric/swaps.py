@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Array, Bytes, Hashes, Indices, Longs
-from gdb_procedures.compiled import below, halted, in_place, inner, scramble
+from gdb_procedures.compiled import below, halted, in_place, inner, scramble, signed
 from gdb_procedures.graph import Graph
 from gdb_procedures.metric.distances import Space, distance_row, new_space
 
@@ -96,7 +96,7 @@ def _add(swaps: Swaps, landmark: int) -> None:
 
 @inner
 def _weight_slot(u: int, v: int) -> int:
-    return np.int64(scramble(u << 32 | v) % np.uint64(_WEIGHT_SLOTS))  # type: ignore[return-value]
+    return signed(scramble(u << 32 | v) % np.uint64(_WEIGHT_SLOTS))
 
 
 @inner
@@ -165,9 +165,10 @@ def _best_addition(swaps: Swaps, count: int) -> int:
     offset = below(swaps.random, len(score))
     for k in range(len(score)):
         node = k + offset - (len(score) if k + offset >= len(score) else 0)
-        if score[node] >= best_score and swaps.moved[node] + 2 < swaps.counter[_CLOCK]:
-            if score[node] > best_score or swaps.moved[node] < best_moved:
-                best, best_score, best_moved = node, np.int64(score[node]), swaps.moved[node]
+        if score[node] < best_score or swaps.moved[node] + 2 >= swaps.counter[_CLOCK]:
+            continue
+        if score[node] > best_score or swaps.moved[node] < best_moved:
+            best, best_score, best_moved = node, signed(score[node]), swaps.moved[node]
     swaps.space.work[0] += len(score) // 2 + 50
     return best
 
