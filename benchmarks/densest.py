@@ -11,14 +11,15 @@ import gdb_ext as gx
 from benchmarks.global_densest import GlobalDensest
 from benchmarks.report import DATA, row, table, timed
 
-_REPEATS = 3
+_PASSES = 5
 
 
-def _checked_seconds(solve, query):
-    """The median time of a solver that must return the known nodes and density."""
-    runs = [timed(solve, query["reference"], query["anchors"]) for _ in range(_REPEATS)]
-    assert all(answer == (query["nodes"], Fraction(*query["density"])) for _, answer in runs), query
-    return median(seconds for seconds, _ in runs)
+def _checked_seconds(solve, queries):
+    """Each query's median time over some passes through all of them. Every answer must be the known one."""
+    passes = [[timed(solve, query["reference"], query["anchors"]) for query in queries] for _ in range(_PASSES)]
+    known = [(query["nodes"], Fraction(*query["density"])) for query in queries]
+    assert all([answer for _, answer in runs] == known for runs in passes)
+    return [median(seconds for seconds, _ in runs) for runs in zip(*passes, strict=True)]
 
 
 def _through(source, rounds):
@@ -31,9 +32,14 @@ def _through(source, rounds):
 
 
 def _summary(name, times, rounds):
-    local, whole, remote = (1000 * geometric_mean(times[key]) if times[key] else None for key in times)
-    through = [f"{remote:.1f}", f"{mean(rounds):.2f}"] if remote else ["", ""]
-    row(name, len(times["memory"]), f"{local:.3f}", f"{whole:.1f}", f"{whole / local:.0f}x", *through)
+    means = {key: 1000 * geometric_mean(values) for key, values in times.items() if values}
+    baselines = [f"{means[key]:.1f} ({means[key] / means['memory']:.0f}x)" for key in ("global", "reused")]
+    through = [f"{means['neo4j']:.1f}", f"{mean(rounds):.2f}"] if rounds else ["", ""]
+    row(name, f"{means['memory']:.3f}", *baselines, *through)
+
+
+def _global(edges):
+    return lambda *query: GlobalDensest(edges.max() + 1, edges).dinkelbach(*query)
 
 
 @click.command()
@@ -41,9 +47,9 @@ def _summary(name, times, rounds):
 @click.option("--neo4j/--no-neo4j", default=True)
 def main(data, neo4j):
     """DATA holds NAME.edges.gz, with ids from 0, and NAME.ads.jsonl."""
-    columns = ("Queries", "Memory, ms", "Global Dinkelbach, ms", "Speed-up", "Neo4j, ms", "Fetches")
+    columns = ("Memory, ms", "Global Dinkelbach, ms", "With its arcs reused, ms", "Neo4j, ms", "Fetches")
     table("Geometric means; every answer is compared with the known one", "Graph", *columns)
-    all_times, all_rounds = {"memory": [], "global": [], "neo4j": []}, []
+    all_times, all_rounds = {"memory": [], "global": [], "reused": [], "neo4j": []}, []
     for file in sorted(data.glob("*.ads.jsonl")):
         name = file.name.split(".")[0]
         queries = [json.loads(line) for line in file.read_text().splitlines()]
@@ -51,18 +57,16 @@ def main(data, neo4j):
         edges = graph.ids[graph.edge_indices()].T
         times, rounds = {key: [] for key in all_times}, []
         gx.anchored_densest_subgraph(graph, queries[-1]["reference"])  # Loads the kernels.
-        for key, solve in (
-            ("memory", _through(graph, [])),
-            ("global", GlobalDensest(edges.max() + 1, edges).dinkelbach),
-        ):
-            times[key] = [_checked_seconds(solve, query) for query in queries]
+        times["memory"] = _checked_seconds(_through(graph, []), queries)
+        times["global"] = _checked_seconds(_global(edges), queries)
+        times["reused"] = _checked_seconds(GlobalDensest(edges.max() + 1, edges).dinkelbach, queries)
         with ExitStack() as stack:
             if neo4j:
                 server = stack.enter_context(gx.local_server())
                 database = stack.enter_context(gx.connect(server.uri, server.auth))
                 database.import_graph(graph, label="N", relationship_type="T")
                 solve = _through(database.graph("N", "T", "id"), rounds)
-                times["neo4j"] = [_checked_seconds(solve, query) for query in queries]
+                times["neo4j"] = _checked_seconds(solve, queries)
         _summary(name, times, rounds)
         all_rounds += rounds
         for key in times:

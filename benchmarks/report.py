@@ -3,7 +3,10 @@
 import csv
 import os
 import platform
+import re
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
@@ -16,6 +19,18 @@ def timed(work, *arguments, **options):
     start = time.perf_counter()
     result = work(*arguments, **options)
     return time.perf_counter() - start, result
+
+
+def alone(work, *arguments):
+    """Seconds, the whole process's peak memory in bytes, and the result of some work in a new process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_peak, work, *arguments).result()
+
+
+def _with_peak(work, *arguments):
+    seconds, result = timed(work, *arguments)
+    # Linux only. `getrusage` would count the parent's memory at the fork as well.
+    return seconds, 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]), result
 
 
 def known_values(folder):

@@ -1,6 +1,7 @@
 """How kernels are compiled, and the few primitives that all of them share.
 
-Numba's cache notices a change only in a kernel's own file. After editing this one, delete the caches.
+Numba's cache notices a change only in a kernel's own file. After editing a helper that
+another file's kernels call, delete the caches.
 """
 
 import threading

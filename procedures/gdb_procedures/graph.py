@@ -121,7 +121,7 @@ class Graph:
         if self.ids.dtype != object and self.node_count:
             with suppress(TypeError, OverflowError):
                 wanted = np.frombuffer(array("q", nodes), np.int64)  # type: ignore[type-var]
-                found = self.ids.searchsorted(wanted)
+                found = wanted - self.ids[0] if self._consecutive else self.ids.searchsorted(wanted)
                 if self.ids.take(found, mode="clip").tobytes() == wanted.tobytes():
                     return found
         if unknown := [node for node in nodes if node not in self._numbers]:
@@ -137,6 +137,10 @@ class Graph:
     def parse_ids(self, texts: Sequence[str]) -> list[Hashable]:
         """Ids that were typed as text, in the type of this graph's ids."""
         return parse_ids(texts, self.ids.item(0) if self.node_count else "")
+
+    @cached_property
+    def _consecutive(self) -> bool:
+        return bool(self.ids.item(-1) - self.ids.item(0) == self.node_count - 1)
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int]:

@@ -11,7 +11,8 @@ from gdb_loaders.neo4j.cypher import any_of, quote
 from gdb_loaders.neo4j.keys import KEY_TYPES, Snapshot, checked_keys, guard_array
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.stream import ID_BITS, node_columns
-from gdb_procedures.arrays import Longs, run_starts
+from gdb_procedures.arrays import Longs, offsets, run_starts
+from gdb_procedures.densest.source import Lists
 from gdb_procedures.errors import GraphChangedError, UnknownNodeError
 from gdb_procedures.ids import id_array, id_order
 from gdb_procedures.progress import silent
@@ -57,7 +58,7 @@ class LazyNeighbours:
         self._located.update(handle_of.values())
         return np.array([handle_of[name] for name in names], np.int64)
 
-    def neighbours(self, handles: Longs, limit: int, total: int) -> tuple[Longs, Longs]:
+    def neighbours(self, handles: Longs, limit: int, total: int) -> Lists:
         counts, heads = np.zeros(len(handles), np.int64), [handles[:0]]
         for start in range(0, len(handles), _PAGE_NODES):
             if total < 0:
@@ -66,7 +67,7 @@ class LazyNeighbours:
             counts[page], page_heads = self._page(handles[page], limit)
             heads.append(page_heads)
             total -= len(page_heads)
-        return counts, np.concatenate(heads)
+        return int(counts.sum()), offsets(counts)[:-1], counts, np.concatenate(heads)
 
     def _page(self, handles: Longs, limit: int) -> tuple[Longs, Longs]:
         """Relationships are read as they come, and made distinct here, which also counts the repeats.

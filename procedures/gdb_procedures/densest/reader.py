@@ -4,9 +4,9 @@ import numpy as np
 
 from gdb_procedures.arrays import Longs
 from gdb_procedures.budget import Budget
-from gdb_procedures.densest.source import NeighbourSource
+from gdb_procedures.densest.source import Lists, NeighbourSource
 from gdb_procedures.errors import LimitError
-from gdb_procedures.progress import Step
+from gdb_procedures.progress import Step, silent
 
 _REMEDY = (
     "That happens when the reference nodes have few or no edges among themselves. "
@@ -22,28 +22,25 @@ class Reader:
         self.rounds = 0
         self.edges_read = 0
 
-    @property
-    def edges_left(self) -> int:
-        return self._max_edges - self.edges_read
-
     def check_clock(self) -> None:
         limit = self._budget.time_limit
         if self._budget.halted or (limit is not None and self._budget.elapsed() > limit):
             raise LimitError(f"The densest subgraph was not found in time. {_REMEDY.format('time_limit')}")
 
-    def try_read(self, handles: Longs, limit: int | None = None) -> tuple[Longs, Longs] | None:
+    def try_read(self, handles: Longs, limit: int | None = None) -> Lists | None:
         """Up to `limit` neighbours of each node, or None if they are more than the budget allows."""
         self.check_clock()
-        left = self.edges_left
-        counts, heads = self._source.neighbours(handles, min(limit or left + 1, left + 1), left)
+        left = self._max_edges - self.edges_read
+        lists = self._source.neighbours(handles, min(limit or left + 1, left + 1), left)
         self.rounds += 1
-        if len(heads) > left:
+        if lists[0] > left:
             return None
-        self.edges_read += len(heads)
-        self._budget.progress(Step("Reading neighbours", self.edges_read))
-        return counts, heads
+        self.edges_read += lists[0]
+        if self._budget.progress is not silent:
+            self._budget.progress(Step("Reading neighbours", self.edges_read))
+        return lists
 
-    def read(self, handles: Longs, limit: int | None = None) -> tuple[Longs, Longs]:
+    def read(self, handles: Longs, limit: int | None = None) -> Lists:
         lists = self.try_read(handles, limit)
         if lists is None:
             raise LimitError(
@@ -52,5 +49,6 @@ class Reader:
         return lists
 
     def lists(self, handles: Longs, limit: int | None = None) -> dict[int, Longs]:
-        counts, heads = self.read(handles, limit)
-        return dict(zip(handles.tolist(), np.split(heads, np.cumsum(counts)[:-1]), strict=True))
+        _, starts, lengths, pool = self.read(handles, limit)
+        spans = zip(handles.tolist(), starts, starts + lengths, strict=True)
+        return {node: pool[start:stop].astype(np.int64) for node, start, stop in spans}

@@ -1,21 +1,25 @@
 """Fetch, solve what is known, and fetch only what could still change the answer."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from gdb_procedures.arrays import Longs, distinct
 from gdb_procedures.budget import Budget
-from gdb_procedures.densest.flow import admit, solve_known
+from gdb_procedures.densest.frontier import extend, solve_known
 from gdb_procedures.densest.reader import Reader
 from gdb_procedures.densest.reference import grow_reference
-from gdb_procedures.densest.source import NeighbourSource
+from gdb_procedures.densest.source import Lists, NeighbourSource
 from gdb_procedures.errors import GraphChangedError, InputError
 from gdb_procedures.options import DensestOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import DensestResult, Stage
 
-_NONE = np.empty(0, np.int64)
+#: The nodes whose neighbours have all been read, the lengths of those lists, the lists, and the nodes ruled out.
+_Known = tuple[Longs, Longs, Longs, Longs]
+_NONE, _NO_TERMS = np.empty(0, np.int64), np.zeros(3, np.int64)
+_NOTHING: _Known = (_NONE, _NONE, _NONE, _NONE)
 _ATTEMPTS = 3
 #: After this many solves the answer is evidently far away, so each further one waits for twice the edges.
 _PATIENT_SOLVES = 5
@@ -72,72 +76,50 @@ def anchored_densest_subgraph(
     )
 
 
-class _Known:
-    """The nodes whose neighbours have all been read, those lists end to end, and the nodes ruled out."""
-
-    def __init__(self, nodes: Longs, counts: Longs, heads: Longs) -> None:
-        self.nodes, self.counts, self.heads, self.excluded = nodes, counts, heads, _NONE
-
-    def add(self, batches: list[tuple[Longs, Longs, Longs]]) -> None:
-        columns = zip((self.nodes, self.counts, self.heads), *batches, strict=True)
-        self.nodes, self.counts, self.heads = map(np.concatenate, columns)
-
-
 def _search(reader: Reader, budget: Budget, reference: Longs, anchor_count: int) -> tuple[Longs, Fraction]:
     """The answer's handles and density."""
-    known = _Known(reference, *reader.read(reference))
-    if len(known.heads) == 0:
+    known = _with(_NOTHING, reference, reader.read(reference))
+    if len(known[2]) == 0:
         return reference, Fraction(0)
     p, q, solves = 0, 1, 0
-
-    def solve() -> tuple[int, int, Longs, Longs, int, Longs]:
-        return solve_known(
-            known.nodes,
-            known.counts,
-            known.heads,
-            known.excluded,
-            len(reference),
-            anchor_count,
-            p,
-            q,
-            budget.halt,
-        )
-
     while True:
         far = solves >= _PATIENT_SOLVES
-        slow = len(known.heads) > _QUICK_EDGES // (20 if far else 1)
-        p, q, members, wanted, limit, terms = budget.supervise(solve) if slow else solve()
-        solves += 1
-        if slow:
+        arguments = (*known, len(reference), anchor_count, p, q, budget.halt)
+        if len(known[2]) > _QUICK_EDGES // (20 if far else 1):
+            p, q, members, wanted, limit, terms = budget.supervise(partial(solve_known, *arguments))
             reader.check_clock()
+        else:
+            p, q, members, wanted, limit, terms = solve_known(*arguments)
+        solves += 1
         if len(wanted) == 0:
             break
-        counts, heads = reader.read(wanted, limit)
-        admitted, count = admit(counts, p, q, terms)
-        if count == 0:
+        before, known = known, extend(*known, wanted, *reader.read(wanted, limit)[1:], p, q, terms)
+        if len(known[0]) == len(before[0]):
             break
-        if count < len(wanted):
-            known.excluded = np.concatenate([known.excluded, wanted[~admitted]])
-            wanted, counts, heads = wanted[admitted], counts[admitted], heads[admitted.repeat(counts)]
-        known.add([(wanted, counts, heads)])
         if far and p < q:
-            _read_ahead(reader, known, heads)
+            known = _read_ahead(reader, known, known[2][len(before[2]) :])
     if len(members) == 0:
         raise GraphChangedError
     return members, Fraction(p, q)
 
 
-def _read_ahead(reader: Reader, known: _Known, heads: Longs) -> None:
+def _with(known: _Known, nodes: Longs, lists: Lists) -> _Known:
+    """Add whole lists. At density 0 no node is ruled out."""
+    return extend(*known, nodes, *lists[1:], 0, 1, _NO_TERMS)
+
+
+def _read_ahead(reader: Reader, known: _Known, heads: Longs) -> _Known:
     """Read breadth first until twice as much is known, so that a far answer costs few solves, not one a hop."""
-    seen = {*known.nodes.tolist(), *known.excluded.tolist()}
+    seen = {*known[0].tolist(), *known[3].tolist()}
     goal = 2 * reader.edges_read
-    batches = []
+    layers = [known]
     while reader.edges_read < goal and (layer := set(heads.tolist()) - seen):
         nodes = distinct(np.fromiter(layer, np.int64, len(layer)))
         lists = reader.try_read(nodes)
         if lists is None:
             break
-        counts, heads = lists
-        batches.append((nodes, counts, heads))
+        layers.append(_with(_NOTHING, nodes, lists))
+        heads = layers[-1][2]
         seen |= layer
-    known.add(batches)
+    nodes, counts, heads, excluded = map(np.concatenate, zip(*layers, strict=True))
+    return nodes, counts, heads, excluded

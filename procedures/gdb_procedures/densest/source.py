@@ -5,10 +5,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gdb_procedures.arrays import Ints, Longs
+from gdb_procedures.arrays import Array, Longs
 from gdb_procedures.compiled import kernel
 from gdb_procedures.graph import Graph
 from gdb_procedures.results import Origin
+
+#: The total length of some lists, where each starts and its length, and the array that they lie in.
+Lists = tuple[int, Longs, Longs, Array]
 
 
 class NeighbourSource(Protocol):
@@ -17,8 +20,8 @@ class NeighbourSource(Protocol):
     def locate(self, nodes: Sequence[Hashable]) -> Longs:
         """The handles of the user's nodes. An unknown node is an error."""
 
-    def neighbours(self, handles: Longs, limit: int, total: int) -> tuple[Longs, Longs]:
-        """How many distinct neighbours were read of each node, and all of them end to end.
+    def neighbours(self, handles: Longs, limit: int, total: int) -> Lists:
+        """Distinct neighbours of each node.
 
         At most `limit` are read of one node. Once more than `total` have been read, the rest may be left out.
         """
@@ -42,8 +45,8 @@ class MemorySource:
         self.locate = graph.locate
         self.identify = graph.identify
 
-    def neighbours(self, handles: Longs, limit: int, total: int) -> tuple[Longs, Longs]:
-        return _gather(self._graph.indptr, self._graph.indices, handles, limit, total)
+    def neighbours(self, handles: Longs, limit: int, total: int) -> Lists:
+        return *_spans(self._graph.indptr, handles, limit), self._graph.indices
 
     def in_order(self, handles: Longs) -> Longs:
         return np.sort(handles)
@@ -56,17 +59,8 @@ class MemorySource:
 
 
 @kernel
-def _gather(indptr: Longs, indices: Ints, nodes: Longs, limit: int, total: int) -> tuple[Longs, Longs]:
-    counts = np.zeros(len(nodes), np.int64)
-    size = 0
+def _spans(indptr: Longs, nodes: Longs, limit: int) -> tuple[int, Longs, Longs]:
+    starts, lengths = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
     for i, node in enumerate(nodes):
-        if size <= total:
-            counts[i] = min(indptr[node + 1] - indptr[node], limit)
-            size += counts[i]
-    heads = np.empty(size, np.int64)
-    size = 0
-    for i, node in enumerate(nodes):
-        for j in range(counts[i]):
-            heads[size + j] = indices[indptr[node] + j]
-        size += counts[i]
-    return counts, heads
+        starts[i], lengths[i] = indptr[node], min(indptr[node + 1] - indptr[node], limit)
+    return lengths.sum(), starts, lengths
