@@ -2,6 +2,7 @@
 
 import tracemalloc
 from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 import click
@@ -62,9 +63,7 @@ def _writing(database):
 
 def _locality(small, large):
     selections = [database.graph("N", "T", "id") for database in (small, large)]
-    queries = [
-        lambda selection=selection: gx.anchored_densest_subgraph(selection, _REFERENCE) for selection in selections
-    ]
+    queries = [partial(gx.anchored_densest_subgraph, selection, _REFERENCE) for selection in selections]
     assert queries[0]().nodes == queries[1]().nodes
     _compare("Densest in the 100,000-edge graph, against the large one", *queries, 500)
     peaks = []

@@ -20,16 +20,30 @@ class Members(NamedTuple):
     handles: Longs
     guard_property: str | None = None
     guards: Array | None = None
+    #: A checksum of the value that each was given, or None if that was `true`.
+    digests: Longs | None = None
 
     def take(self, which: Bools | slice) -> "Members":
-        return Members(self.handles[which], self.guard_property, None if self.guards is None else self.guards[which])
+        guards, sums = (None if column is None else column[which] for column in (self.guards, self.digests))
+        return Members(self.handles[which], self.guard_property, guards, sums)
+
+    def hold(self, values: Array) -> Bools:
+        """Which of the values are those that these members were given."""
+        if self.digests is None:
+            return np.fromiter((value is True for value in values), np.bool_, len(values))
+        return np.equal(digests(values), self.digests)
+
+
+def digests(values: Array) -> Longs:
+    """Numbers, text and lists of them come back from Neo4j as they were sent, and so give the same checksum."""
+    return np.fromiter((zlib.crc32(ascii(value).encode()) for value in values), np.int64, len(values))
 
 
 @dataclass(frozen=True)
 class Record:
     property: str
     selection: str
-    #: The nodes that may hold the flag. An incomplete write lists the former members and the new ones apart.
+    #: The nodes that may hold a value. An incomplete write lists the former members and the new ones apart.
     members: tuple[Members, ...]
     complete: bool
     #: What wrote it, and how. These fields are for people; no rule reads them.
@@ -48,8 +62,9 @@ class Record:
                 "idSteps": np.diff(handles, prepend=0).tolist(),
                 "key": key,
                 "keys": None if keys is None else keys.tolist(),
+                "digests": None if sums is None else sums.tolist(),
             }
-            for handles, key, keys in self.members
+            for handles, key, keys, sums in self.members
         ]
         return {
             **self.details,
@@ -72,6 +87,7 @@ class Record:
                     np.cumsum(group["idSteps"], dtype=np.int64),
                     group["key"],
                     None if group["keys"] is None else id_array(group["keys"]),
+                    None if group["digests"] is None else np.array(group["digests"], np.int64),
                 )
                 for group in json.loads(zlib.decompress(details.pop("members")))
             )

@@ -1,47 +1,37 @@
 """The rules of writing a result back, over a few operations that any transaction can provide."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Any, Protocol
 
 import numpy as np
 
-from gdb_loaders.records import Members, Record
-from gdb_procedures.arrays import Bytes, Longs
+from gdb_loaders.records import Members, Record, digests
+from gdb_procedures.arrays import Array, Bools, Longs
 from gdb_procedures.errors import WriteRefusedError
 
 
-class State(IntEnum):
-    """What a node holds in the property."""
-
-    EMPTY = 0
-    #: The node is deleted, or its id now means another node.
-    GONE = 1
-    FLAG = 2
-    OTHER = 3
-
-
 class Store(Protocol):
-    """One property, inside a transaction that holds its lock."""
+    """One property, inside a transaction that holds its lock. Values are object arrays, with None for absent."""
 
     def records(self) -> list[Record]: ...
 
     def save(self, record: Record) -> None: ...
 
-    def inspect(self, members: Members, *, selected: bool) -> Bytes:
-        """The `State` of each member. With `selected`, one that has left the selection counts as gone."""
+    def read(self, members: Members, *, selected: bool) -> tuple[Bools, Array]:
+        """Which members are still the same nodes, and their values. With `selected`, they must be in the selection."""
 
-    def flag(self, handles: Longs, *, overwrite: bool) -> None:
-        """Set the property to true; without `overwrite`, only where it is still absent."""
+    def claim(self, members: Members, values: Array) -> Bools:
+        """Give its value to each member that `read` would find selected and empty, and say which those were."""
 
-    def unflag(self, handles: Longs) -> None:
-        """Remove the property where it is still true."""
+    def replace(self, handles: Longs, values: Array, expected: Array | None) -> None:
+        """Set or remove values, except where a node has meanwhile gained another value than the `expected` one."""
 
 
 @dataclass(frozen=True)
 class WriteSummary:
     property: str
-    #: Members that now hold the flag, and how many of them did not before.
+    #: Members that now hold their value, and how many of them did not before.
     members: int
     added: int
     #: Former members that lost it.
@@ -52,48 +42,58 @@ class WriteSummary:
 
 
 class WritePlan:
-    """What a write will change. Making the plan changes nothing, and refuses a write that could do harm."""
+    """What a write will change. Making the plan refuses a write that could do harm.
+
+    It changes nothing unless it is `eager`. Then it fills empty nodes while it checks them, which spares a
+    pass, and a refusal must roll the transaction back.
+    """
 
     def __init__(
         self,
         store: Store,
+        *,
+        eager: bool,
         name: str,
         selection: str,
         members: Members,
+        values: Sequence[Any] | None,
         details: dict[str, Any],
         overwrite: bool,
     ) -> None:
-        self._name, self._overwrite = name, overwrite
+        self._name, self._overwrite, count = name, overwrite, len(members.handles)
+        wanted = np.full(count, True, object) if values is None else np.fromiter(values, object, count)
+        members = members._replace(digests=None if values is None else digests(wanted))
         records = store.records()
-        former = [
-            group.take(store.inspect(group, selected=False) == State.FLAG)
-            for record in records
-            if record.selection == selection
-            for group in record.members
-        ]
-        owned = np.concatenate([members.handles[:0], *(group.handles for group in former)])
-        state = store.inspect(members, selected=True)
-        present = members.take(state != State.GONE)
+        former, owned, owned_values = _still_ours(store, [r for r in records if r.selection == selection])
         is_owned = np.isin(members.handles, owned)
-        foreign = np.count_nonzero((state == State.OTHER) | ((state == State.FLAG) & ~is_owned))
+        claimed = np.zeros(count, np.bool_)
+        if eager:
+            claimed[~is_owned] = store.claim(members.take(~is_owned), wanted[~is_owned])
+        present, held = claimed.copy(), np.full(count, None)
+        present[~claimed], held[~claimed] = store.read(members.take(~claimed), selected=True)
+        foreign = sum(value is not None for value in held[~claimed & ~is_owned])
         if foreign and not overwrite:
             raise WriteRefusedError(
                 f"{foreign:,} of the members already have a value of {name!r} that this selection did not write, "
                 "so nothing was written. Choose another property, or give overwrite to replace those values."
             )
-        self._joining = members.handles[(state != State.GONE) & ~is_owned]
-        self._leaving = np.setdiff1d(owned, present.handles)
-        self._skipped = len(members.handles) - len(present.handles)
-        details = {**details, "size": len(present.handles), "skipped": self._skipped}
-        self._interim = Record(name, selection, (*former, present), False, details)
-        self._final = Record(name, selection, (present,), True, details)
-        # A node is on one record only, so that another selection's rerun cannot clear this one's flags.
-        others = ((record, record.without(present.handles)) for record in records if record.selection != selection)
+        setting = present & ~claimed
+        setting[is_owned] &= ~members.take(is_owned).hold(held[is_owned])
+        leaving = ~np.isin(owned, members.handles[present])
+        self._setting = members.handles[setting], wanted[setting], held[setting]
+        self._leaving = owned[leaving], np.full(leaving.sum(), None), owned_values[leaving]
+        self._added, self._skipped = int((present & ~is_owned).sum()), count - int(present.sum())
+        members = members.take(present)
+        details = {**details, "size": len(members.handles), "skipped": self._skipped}
+        self._interim = Record(name, selection, (*former, members), False, details)
+        self._final = Record(name, selection, (members,), True, details)
+        # A node is on one record only, so that another selection's rerun cannot clear this one's values.
+        others = ((record, record.without(members.handles)) for record in records if record.selection != selection)
         self._others = [after for before, after in others if after.count() < before.count()]
 
     @property
     def changes(self) -> int:
-        return len(self._leaving) + len(self._joining)
+        return len(self._setting[0]) + len(self._leaving[0])
 
     def begin(self, store: Store) -> None:
         """Before a write in batches: put every node that it may touch on record, so that a rerun repairs it."""
@@ -101,17 +101,33 @@ class WritePlan:
             store.save(record)
 
     def apply(self, store: Store, start: int, stop: int) -> None:
-        """Make changes `start` to `stop`. Flags are added before any is cleared, so readers see a valid set."""
-        if len(joining := self._joining[start:stop]):
-            store.flag(joining, overwrite=self._overwrite)
-        shift = len(self._joining)
-        if len(leaving := self._leaving[max(start - shift, 0) : max(stop - shift, 0)]):
-            store.unflag(leaving)
+        """Make changes `start` to `stop`. Values are set before any is cleared, so readers see a valid set."""
+        shift = len(self._setting[0])
+        for change, part, forced in (
+            (self._setting, slice(start, stop), self._overwrite),
+            (self._leaving, slice(max(start - shift, 0), max(stop - shift, 0)), False),
+        ):
+            handles, values, expected = (column[part] for column in change)
+            if len(handles):
+                store.replace(handles, values, None if forced else expected)
 
     def finish(self, store: Store) -> None:
         for record in (*self._others, self._final):
             store.save(record)
 
     def summary(self, transactions: int) -> WriteSummary:
-        members, added, cleared = self._final.count(), len(self._joining), len(self._leaving)
-        return WriteSummary(self._name, members, added, cleared, self._skipped, transactions)
+        cleared = len(self._leaving[0])
+        return WriteSummary(self._name, self._final.count(), self._added, cleared, self._skipped, transactions)
+
+
+def _still_ours(store: Store, records: list[Record]) -> tuple[list[Members], Longs, Array]:
+    """The members that still hold what is on record: as groups, and as distinct handles with their values."""
+    groups, handles, values = [], [np.empty(0, np.int64)], [np.empty(0, object)]
+    for group in (group for record in records for group in record.members):
+        held = store.read(group, selected=False)[1]
+        ours = group.hold(held)
+        groups.append(group.take(ours))
+        handles.append(group.handles[ours])
+        values.append(held[ours])
+    owned, first = np.unique(np.concatenate(handles), return_index=True)
+    return groups, owned, np.concatenate(values)[first]

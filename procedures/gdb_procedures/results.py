@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from gdb_procedures.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +30,14 @@ class Origin:
         return Origin(self.snapshot, self.names[numbers], self.handles[numbers], guards)
 
 
+class Column(NamedTuple):
+    """Some nodes in canonical order, where they live, and a value for each; or None if they are only members."""
+
+    nodes: list[Any]
+    origin: Origin | None
+    values: list[Any] | None
+
+
 @dataclass(frozen=True)
 class Stage:
     """A part of a run, and the size of the best solution after it."""
@@ -42,6 +53,8 @@ class Result:
     """A checked set of nodes."""
 
     procedure: ClassVar[str]
+    #: The values for each node that this kind of result can work out on request, with what they mean.
+    COLUMNS: ClassVar[Mapping[str, str]] = {}
 
     #: The user's identifiers, in ascending order.
     nodes: list[Any]
@@ -55,10 +68,26 @@ class Result:
     self_loops: int
     options: dict[str, Any]
     origin: Origin | None = field(default=None, repr=False, compare=False)
+    derive: Callable[[str], Column] | None = field(default=None, repr=False, compare=False)
 
     @property
     def size(self) -> int:
         return len(self.nodes)
+
+    def column(self, name: str | None = None) -> Column:
+        """One of `COLUMNS`, or without a name the members."""
+        if name is None:
+            return Column(self.nodes, self.origin, None)
+        if name not in self.COLUMNS or self.derive is None:
+            raise InputError(
+                f"A {self.procedure} result has no values {name!r}. It has: {', '.join(self.COLUMNS) or 'none'}."
+            )
+        return self.derive(name)
+
+    def values(self, name: str) -> dict[Any, Any]:
+        """One of `COLUMNS`, by node."""
+        nodes, _, values = self.column(name)
+        return dict(zip(nodes, values or (), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values."""

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from typing import Any
 from weakref import WeakSet
 
 import numpy as np
@@ -24,7 +25,7 @@ from gdb_procedures.errors import DatabaseError, InputError, WriteRefusedError
 from gdb_procedures.graph import Graph
 from gdb_procedures.ids import parse_ids
 from gdb_procedures.progress import Progress, log, silent
-from gdb_procedures.results import Origin, Result
+from gdb_procedures.results import Column, Origin, Result
 
 #: The reads that some graph or result in this process still rests on.
 _live_snapshots: WeakSet[Snapshot] = WeakSet()
@@ -64,27 +65,37 @@ class Selection:
             raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
 
     def write(
-        self, result: Result, property: str, *, overwrite: bool = False, progress: Progress = silent
+        self,
+        result: Result,
+        property: str,
+        *,
+        values: str | None = None,
+        overwrite: bool = False,
+        progress: Progress = silent,
     ) -> WriteSummary:
         """Set `property` to true on the result's nodes, and remove it from this selection's former members.
 
+        With `values`, it gets those values of the result instead, such as "dominator" or "coordinates".
         A value that this selection did not write is replaced only with `overwrite`.
         """
         self.check_property(property)
         if not isinstance(result, Result):
             raise InputError(f"Only a procedure's result can be written, not a {type(result).__name__}.")
+        column = result.column(values)
         details = {
             "procedure": result.procedure,
             "options": json.dumps(result.options, ensure_ascii=False, default=str),
+            "values": values,
             "optimal": result.optimal,
             "writtenAt": datetime.now(UTC),
         }
-        with self._bolt.ids_pinned(write=True), self._members(result) as members:
+        with self._bolt.ids_pinned(write=True), self._members(column) as (members, ordered):
             plan = partial(
                 WritePlan,
                 name=property,
                 selection=self.scope.identity,
                 members=members,
+                values=ordered,
                 details=details,
                 overwrite=overwrite,
             )
@@ -111,26 +122,26 @@ class Selection:
         _live_snapshots.add(source.snapshot)
         return source
 
-    def _origin(self, result: Result) -> tuple[Origin, Snapshot]:
-        """Where the result's nodes live. Those of a result from elsewhere, such as a file, are found by name."""
-        origin, here = result.origin, (self._bolt.store_id, self.scope.identity)
-        if origin is not None and origin.names.tolist() == result.nodes:
+    def _origin(self, column: Column) -> tuple[Origin, Snapshot]:
+        """Where some nodes live. Those of a result from elsewhere, such as a file, are found by name."""
+        origin, here = column.origin, (self._bolt.store_id, self.scope.identity)
+        if origin is not None and origin.names.tolist() == column.nodes:
             read = origin.snapshot
             if isinstance(read, Snapshot) and (read.store_id, read.selection) == here:
                 return origin, read
         if self.scope.query is not None:
             graph = self.load()
-            origin = graph.identify(graph.locate(result.nodes))[1]
+            origin = graph.identify(graph.locate(column.nodes))[1]
         else:
             source = self._lazy()
-            origin = source.identify(source.locate(result.nodes))[1]
+            origin = source.identify(source.locate(column.nodes))[1]
         assert origin is not None and isinstance(origin.snapshot, Snapshot)
         return origin, origin.snapshot
 
     @contextmanager
-    def _members(self, result: Result) -> Iterator[Members]:
-        """The result's nodes, once it is certain that their ids can be trusted. Ids must be pinned."""
-        origin, snapshot = self._origin(result)
+    def _members(self, column: Column) -> Iterator[tuple[Members, list[Any] | None]]:
+        """The nodes and their values, once it is certain that their ids can be trusted. Ids must be pinned."""
+        origin, snapshot = self._origin(column)
         stamp = self._bolt.stamp(write=True)
         guarded = origin.guards is not None and (origin.guards.dtype != object or None not in origin.guards.tolist())
         if not guarded and len(origin.handles) and snapshot.stamp != stamp:
@@ -138,9 +149,12 @@ class Selection:
                 "The database has changed since the graph was read, and Neo4j reuses the ids of deleted nodes. "
                 "Nothing was written. Select with a key, a property that identifies each node."
             )
-        origin = origin.take(np.argsort(origin.handles))  # The store is visited in order.
+        origin, values = origin.take(np.argsort(origin.handles)), None  # The store is visited in order.
+        if column.values is not None:
+            by_name = dict(zip(column.nodes, column.values, strict=True))
+            values = [by_name[name] for name in origin.names.tolist()]
         try:
-            yield Members(origin.handles, snapshot.guard_property, origin.guards)
+            yield Members(origin.handles, snapshot.guard_property, origin.guards), values
         finally:
             if self.scope.key is None:
                 with suppress(DatabaseError):

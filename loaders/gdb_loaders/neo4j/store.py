@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from neo4j import Transaction
@@ -11,24 +12,12 @@ from gdb_loaders.neo4j.cypher import RESULT_LABEL, quote
 from gdb_loaders.neo4j.lease import Lease
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.records import Members, Record
-from gdb_loaders.writeback import State, Store, WritePlan, WriteSummary
-from gdb_procedures.arrays import Bytes, Longs
+from gdb_loaders.writeback import WritePlan, WriteSummary
+from gdb_procedures.arrays import Array, Bools, Longs
 from gdb_procedures.progress import Progress, Step
 
 _BATCH = 50_000
-_INSPECTED = 20_000
-
-
-def inspect_query(scope: Scope, name: str, guard: str | None, *, selected: bool) -> str:
-    """For each id in turn, a `State` in the low bits; only nodes that are still the same are listed."""
-    # Wrapping the guard keeps the planner from seeking its index, which is slower than the id.
-    same = ["id(n) = $ids[i]"]
-    same += [] if guard is None else [f"coalesce(n.{quote(guard)} = $guards[i], $guards[i] IS NULL)"]
-    same += [scope.holds("n")] if selected else []
-    state = (
-        f"CASE n.{quote(name)} = true WHEN true THEN {State.FLAG} WHEN false THEN {State.OTHER} ELSE {State.EMPTY} END"
-    )
-    return f"UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE {' AND '.join(same)} RETURN collect(4 * i + {state})"
+_READ = 20_000
 
 
 class BoltStore:
@@ -46,34 +35,67 @@ class BoltStore:
             record=record.to_properties(),
         ).consume()
 
-    def inspect(self, members: Members, *, selected: bool) -> Bytes:
-        query = inspect_query(self._scope, self._name, members.guard_property, selected=selected)
-        states = np.full(len(members.handles), State.GONE, np.uint8)
-        for start in range(0, len(states), _INSPECTED):
-            handles, _, guards = members.take(slice(start, start + _INSPECTED))
-            reply = self._run(query, ids=handles.tolist(), guards=[] if guards is None else guards.tolist())
-            found = np.array(reply.value()[0], np.int64)
-            states[start + found // 4] = found % 4
-        return states
+    def read(self, members: Members, *, selected: bool) -> tuple[Bools, Array]:
+        present, values = np.zeros(len(members.handles), np.bool_), np.full(len(members.handles), None)
+        query = (
+            f"{self._same(members, selected)} WITH i, {self._value} AS value "
+            "RETURN collect(CASE WHEN value IS NULL THEN 2 * i ELSE 2 * i + 1 END), collect(value)"
+        )
+        for start in range(0, len(present), _READ):
+            [(codes, held)] = self._run(query, _parameters(members.take(slice(start, start + _READ))))
+            places, filled = np.divmod(np.array(codes, np.int64), 2)
+            present[start + places] = True
+            values[start + places[filled > 0]] = np.fromiter(held, object, len(held))
+        return present, values
 
-    def flag(self, handles: Longs, *, overwrite: bool) -> None:
-        self._set(handles, "true" if overwrite else f"coalesce({self._value}, true)")
+    def claim(self, members: Members, values: Array) -> Bools:
+        flags = members.digests is None
+        [(places,)] = self._run(
+            f"{self._same(members, True)} AND {self._value} IS NULL "
+            f"SET {self._value} = coalesce({self._value}, {'true' if flags else '$values[i]'}) "
+            "WITH collect(i) AS places RETURN CASE WHEN size(places) < size($ids) THEN places END",
+            _parameters(members),
+            values=None if flags else values.tolist(),
+        )
+        claimed = np.full(len(values), places is None)
+        claimed[places or []] = True
+        return claimed
 
-    def unflag(self, handles: Longs) -> None:
-        self._set(handles, f"nullIf({self._value}, true)")
-
-    def _set(self, handles: Longs, value: str) -> None:
+    def replace(self, handles: Longs, values: Array, expected: Array | None) -> None:
         """Cypher locks a node before it evaluates a value that reads the same property, so no update is lost."""
-        query = f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i SET {self._value} = {value}"
-        self._run(query, ids=handles.tolist()).consume()
+        value = "$values[i]"
+        if expected is not None:
+            value = (
+                f"CASE WHEN {self._value} IS NULL OR {self._value} = $expected[i] THEN {value} ELSE {self._value} END"
+            )
+        self._run(
+            f"UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE id(n) = $ids[i] SET {self._value} = {value}",
+            ids=handles.tolist(),
+            values=values.tolist(),
+            expected=None if expected is None else expected.tolist(),
+        ).consume()
+
+    def _same(self, members: Members, selected: bool) -> str:
+        """Clauses that bind `n` to each member that is still the same node, and `i` to its place."""
+        same = ["id(n) = $ids[i]"]
+        if members.guard_property is not None:
+            # Wrapping the guard keeps the planner from seeking its index, which is slower than the id.
+            same.append(f"coalesce(n.{quote(members.guard_property)} = $guards[i], $guards[i] IS NULL)")
+        if selected:
+            same.append(self._scope.holds("n"))
+        return f"UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE {' AND '.join(same)}"
 
 
-def commit(bolt: Bolt, scope: Scope, name: str, plan: Callable[[Store], WritePlan], progress: Progress) -> WriteSummary:
+def _parameters(members: Members) -> dict[str, Any]:
+    return {"ids": members.handles.tolist(), "guards": None if members.guards is None else members.guards.tolist()}
+
+
+def commit(bolt: Bolt, scope: Scope, name: str, plan: Callable[..., WritePlan], progress: Progress) -> WriteSummary:
     """Plan and write in one transaction, or in batches under a lease if the server cannot hold that."""
     store = partial(BoltStore, scope=scope, name=name)
 
     def at_once(transaction: Transaction) -> WritePlan:
-        planned = plan(store(transaction))
+        planned = plan(store(transaction), eager=True)
         planned.apply(store(transaction), 0, planned.changes)
         planned.finish(store(transaction))
         return planned
@@ -84,7 +106,7 @@ def commit(bolt: Bolt, scope: Scope, name: str, plan: Callable[[Store], WritePla
             return lease.run(at_once, last=True).summary(lease.commits)
         except TransactionTooLargeError:
             pass
-        planned = lease.run(lambda transaction: plan(store(transaction)))
+        planned = lease.run(lambda transaction: plan(store(transaction), eager=False))
         lease.run(lambda transaction: planned.begin(store(transaction)))
         lease.run_batches(
             f"Writing {name}",
