@@ -16,11 +16,11 @@ _MEMBERS = 100_000
 _REFERENCE = list(range(40))
 
 
-def _filled(stack, edges):
+def _filled(stack, edges, folder=None):
     """A server holding one fixed neighbourhood, tied by a path to a random graph of mean degree 10."""
     near = np.array([*nx.powerlaw_cluster_graph(2000, 5, 0.5, seed=0).edges, (1999, 2000), (2000, 2001)])
     far = np.random.default_rng(0).integers(2001, edges // 5, size=(edges - len(near), 2))
-    server = stack.enter_context(gx.local_server(heap="1g"))
+    server = stack.enter_context(gx.local_server(folder, heap="1g"))
     database = stack.enter_context(gx.connect(server.uri, server.auth))
     graph = gx.Graph.from_edges(np.concatenate([near, far]))
     seconds, _ = timed(database.import_graph, graph, label="N", relationship_type="T")
@@ -82,7 +82,8 @@ def _load(uri, auth):
 
 @click.command()
 @click.option("--large", default=10_000_000, help="Edges in the large graph; 0 leaves it out.")
-def main(large):
+@click.option("--keep", help="A folder in which the large graph stays for the next run.")
+def main(large, keep):
     table("Through Bolt on loopback", "Task", "gdb-ext", "Baseline", "Ratio")
     with ExitStack() as stack:
         _, database = _filled(stack, 1_000_000)
@@ -91,7 +92,7 @@ def main(large):
     if not large:
         return
     with ExitStack() as stack:
-        (_, small), (server, database) = _filled(stack, 100_000), _filled(stack, large)
+        (_, small), (server, database) = _filled(stack, 100_000), _filled(stack, large, keep)
         _locality(small, database)
         seconds, peak, edges = alone(_load, server.uri, server.auth)
         row(f"Load {edges:,} edges in a new process", f"{seconds:.1f} s, peak {peak / edges:.0f} bytes an edge", "", "")

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gdb_ext.api import anchored_densest_subgraph, dominating_set, metric_basis
+    from gdb_ext.api import anchored_densest_subgraph, dominating_set, embed, locate, metric_basis
     from gdb_ext.connection import connect
     from gdb_ext.server.launch import local_server
     from gdb_loaders.files.reader import read_graph
@@ -22,7 +22,14 @@ if TYPE_CHECKING:
         WriteRefusedError,
     )
     from gdb_procedures.graph import Graph
-    from gdb_procedures.results import DensestResult, DominatingSetResult, MetricBasisResult, Result
+    from gdb_procedures.results import (
+        DensestResult,
+        DominatingSetResult,
+        EmbeddingResult,
+        LocateResult,
+        MetricBasisResult,
+        Result,
+    )
 
 __all__ = [
     "Database",
@@ -30,11 +37,13 @@ __all__ = [
     "DensestResult",
     "DeviceError",
     "DominatingSetResult",
+    "EmbeddingResult",
     "GdbExtError",
     "Graph",
     "InputError",
     "Interrupted",
     "LimitError",
+    "LocateResult",
     "MetricBasisResult",
     "Result",
     "Selection",
@@ -44,12 +53,14 @@ __all__ = [
     "anchored_densest_subgraph",
     "connect",
     "dominating_set",
+    "embed",
     "local_server",
+    "locate",
     "metric_basis",
     "read_graph",
 ]
 _MODULES = {
-    "gdb_ext.api": ("anchored_densest_subgraph", "dominating_set", "metric_basis"),
+    "gdb_ext.api": ("anchored_densest_subgraph", "dominating_set", "embed", "locate", "metric_basis"),
     "gdb_ext.connection": ("connect",),
     "gdb_ext.server.launch": ("local_server",),
     "gdb_loaders.files.reader": ("read_graph",),

@@ -4,9 +4,16 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
-from gdb_ext.table import DENSEST, DOMINATING_SET, METRIC_BASIS, Procedure
+from gdb_ext.table import DENSEST, DOMINATING_SET, EMBED, LOCATE, METRIC_BASIS, Procedure
 from gdb_procedures.progress import Progress, silent
-from gdb_procedures.results import DensestResult, DominatingSetResult, MetricBasisResult, Result
+from gdb_procedures.results import (
+    DensestResult,
+    DominatingSetResult,
+    EmbeddingResult,
+    LocateResult,
+    MetricBasisResult,
+    Result,
+)
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -25,8 +32,9 @@ def _with_options_of(procedure: Procedure[Result]) -> Callable[[_F], _F]:
         function.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
         listing = "".join(f"\n    {name}: {field.description}" for name, field in fields.items())
         function.__doc__ = (
-            f"{inspect.getdoc(function)}\n\n`graph` is a Neo4j selection, a `Graph` or a NetworkX graph. Direction, "
-            f"parallel edges and self-loops are ignored.\n\nOptions:{listing}"
+            f"{inspect.getdoc(function)}\n\n`graph` is a Neo4j selection, a `Graph` or a NetworkX graph. "
+            f"Parallel edges and self-loops are ignored, and so is direction unless an option says otherwise."
+            f"\n\nOptions:{listing}"
         )
         return function
 
@@ -51,7 +59,10 @@ def anchored_densest_subgraph(
 
 @_with_options_of(DOMINATING_SET)
 def dominating_set(graph: Any, *, progress: Progress = silent, **options: Any) -> DominatingSetResult:
-    """A small set of nodes such that every other node has a neighbour in it, with a lower bound."""
+    """A small set of nodes such that every other node has a neighbour in it, with a lower bound.
+
+    Options set costs, a radius, a direction, and which nodes may, must or must not be chosen or reached.
+    """
     return DOMINATING_SET.run(graph, options, progress)
 
 
@@ -59,3 +70,15 @@ def dominating_set(graph: Any, *, progress: Progress = silent, **options: Any) -
 def metric_basis(graph: Any, *, progress: Progress = silent, **options: Any) -> MetricBasisResult:
     """A small set of landmarks whose hop distances tell all nodes apart, with a lower bound."""
     return METRIC_BASIS.run(graph, options, progress)
+
+
+@_with_options_of(LOCATE)
+def locate(graph: Any, *, progress: Progress = silent, **options: Any) -> LocateResult:
+    """The likely sources of something, best first, from `distances` or arrival `times` by landmark."""
+    return LOCATE.run(graph, options, progress)
+
+
+@_with_options_of(EMBED)
+def embed(graph: Any, *, progress: Progress = silent, **options: Any) -> EmbeddingResult:
+    """A position-aware vector for each node, anchored on a metric basis."""
+    return EMBED.run(graph, options, progress)

@@ -8,9 +8,23 @@ from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from gdb_procedures.options import CoverOptions, DensestOptions, Options
+from gdb_procedures.options import (
+    DensestOptions,
+    DominationOptions,
+    EmbedOptions,
+    LocateOptions,
+    MetricOptions,
+    Options,
+)
 from gdb_procedures.progress import Progress, silent
-from gdb_procedures.results import DensestResult, DominatingSetResult, MetricBasisResult, Result
+from gdb_procedures.results import (
+    DensestResult,
+    DominatingSetResult,
+    EmbeddingResult,
+    LocateResult,
+    MetricBasisResult,
+    Result,
+)
 
 if TYPE_CHECKING:
     from gdb_loaders.memory import GraphSource
@@ -43,8 +57,10 @@ class Procedure(Generic[_R_co]):
     def run(self, graph: Any, options: Mapping[str, Any], progress: Progress = silent) -> _R_co:
         """Check the options before anything is read, then read what the procedure needs and solve."""
         checked, source = self.options.check(options), self._source(graph)
-        read = source.neighbour_source if self.local else source.load
-        return self._solve(read(progress=progress), checked, progress)
+        if self.local:
+            return self._solve(source.neighbour_source(progress=progress), checked, progress)
+        properties, labels = checked.named("property"), checked.named("labels")
+        return self._solve(source.load(properties=properties, labels=labels, progress=progress), checked, progress)
 
 
 DENSEST = Procedure(
@@ -56,14 +72,26 @@ DENSEST = Procedure(
 )
 DOMINATING_SET = Procedure(
     DominatingSetResult,
-    CoverOptions,
+    DominationOptions,
     "gdb_procedures.domination.solver:dominating_set",
     "Find few nodes that are next to all the others.",
 )
 METRIC_BASIS = Procedure(
     MetricBasisResult,
-    CoverOptions,
+    MetricOptions,
     "gdb_procedures.metric.solver:metric_basis",
     "Find few landmarks whose distances identify every node.",
 )
-PROCEDURES: tuple[Procedure[Result], ...] = (DENSEST, DOMINATING_SET, METRIC_BASIS)
+LOCATE = Procedure(
+    LocateResult,
+    LocateOptions,
+    "gdb_procedures.metric.locate:locate",
+    "Find a source from what landmarks observed.",
+)
+EMBED = Procedure(
+    EmbeddingResult,
+    EmbedOptions,
+    "gdb_procedures.metric.embed:embed",
+    "Give each node a vector that reflects its position.",
+)
+PROCEDURES: tuple[Procedure[Result], ...] = (DENSEST, DOMINATING_SET, METRIC_BASIS, LOCATE, EMBED)

@@ -52,3 +52,42 @@ def densest(graph, reference, anchors):
     sets = ({*anchors, *rest} for rest in subsets(sorted(set(graph) - set(anchors))))
     best = max(filter(None, sets), key=lambda nodes: (density(nodes), len(nodes)))
     return sorted(best), density(best)
+
+
+def is_doubly_resolving(graph, landmarks):
+    """No two nodes give the same arrival times, whatever the start. A landmark out of reach sees nothing."""
+    rows = [nx.shortest_path_length(graph, landmark) for landmark in landmarks]
+
+    def pattern(node):
+        first = min((row[node] for row in rows if node in row), default=0)
+        return tuple(row[node] - first if node in row else None for row in rows)
+
+    return len(set(map(pattern, graph))) == len(graph)
+
+
+def random_choices(graph, rng):
+    """Options for costs (free, whole or fractional), and for candidate, required and forbidden nodes."""
+    options = {}
+    if rng.random() < 0.6:
+        costs = rng.choice([[0, 1, 2, 3], [1, 2, 5], [0.25, 0.7, 1.3]])
+        options["cost"] = {node: rng.choice(costs) for node in graph}
+    if rng.random() < 0.4:
+        options["candidates"] = [node for node in graph if rng.random() < 0.8]
+    if rng.random() < 0.5:
+        picked = rng.sample(list(graph), min(len(graph), 2))
+        options |= {"required": picked[:1], "forbidden": picked[1:]}
+    return options
+
+
+def permitted(graph, options, nodes):
+    required = set(options.get("required", ()))
+    return (
+        required <= set(nodes) <= set(options.get("candidates", graph)) - set(options.get("forbidden", ())) | required
+    )
+
+
+def cheapest(graph, options, valid):
+    """The least cost of a permitted, valid set, or None."""
+    cost = options.get("cost", dict.fromkeys(graph, 1))
+    sets = sorted((sum(map(cost.get, nodes)), nodes) for nodes in subsets(graph) if permitted(graph, options, nodes))
+    return next((total for total, nodes in sets if valid(nodes)), None)

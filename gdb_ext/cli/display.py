@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from gdb_procedures.progress import Progress, Step, log, silent
-from gdb_procedures.results import CoverResult, DensestResult, Result
+from gdb_procedures.results import CoverResult, DensestResult, EmbeddingResult, LocateResult, MetricBasisResult, Result
 
 
 class _Notices(logging.Handler):
@@ -58,9 +58,20 @@ def headline(result: Result) -> str:
     nodes = f"{result.size:,} node{'s' * (result.size != 1)}"
     if isinstance(result, DensestResult):
         quality = f"density {result.density}, exact; read {result.edges_read:,} neighbours"
+    elif isinstance(result, LocateResult):
+        quality = f"the first {result.tied:,} cannot be told apart" if result.ambiguous else "the first fits best"
+        quality += f", with an error of {result.errors[0]:.3g} hops"
+    elif isinstance(result, EmbeddingResult):
+        quality = f"{result.vectors.shape[1]} dimensions, {len(result.anchors)} anchors"
+    elif isinstance(result, MetricBasisResult) and result.resolved < 1:
+        quality = f"which identify {int(result.resolved * 1000) / 1000:.1%} of the nodes"
     else:
         assert isinstance(result, CoverResult)
         quality = "optimal" if result.optimal else f"at least {result.lower_bound:,} are needed"
+        if result.options["cost"] is not None:
+            quality = f"cost {result.cost:,.10g}, " + (
+                "optimal" if result.optimal else f"at least {result.lower_bound:,.10g}"
+            )
     return f"{result.procedure}: {nodes}, {quality} ({result.seconds:.2f} s)"
 
 
@@ -68,13 +79,13 @@ def as_json(values: dict[str, Any]) -> str:
     return json.dumps(values, default=str)
 
 
-def as_csv(result: Result) -> str:
+def as_csv(rows: list[list[Any]]) -> str:
     """A spreadsheet would run a name that starts like a formula, so such a name gets a leading apostrophe."""
     text = StringIO()
-    names = (
-        f"'{node}" if isinstance(node, str) and node.startswith(tuple("=+-@\t\r")) else node for node in result.nodes
+    csv.writer(text).writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in row]
+        for row in rows
     )
-    csv.writer(text).writerows([["node"], *([name] for name in names)])
     return text.getvalue()
 
 

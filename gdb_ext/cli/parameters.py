@@ -12,7 +12,11 @@ from gdb_procedures.options import holds_nodes
 FILE = click.Path(dir_okay=False, path_type=Path)
 ENV_FILE = click.Option(["--env-file"], type=FILE, help="A file of NEO4J_* settings, such as Aura's credentials file.")
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object.")
-_SHORTER_NAMES = {"random_seed": ["--seed"]}
+_SHORTER_NAMES = {
+    "random_seed": ["--seed"],
+    "candidate_labels": ["--candidate-label"],
+    "target_labels": ["--target-label"],
+}
 
 
 def _split_ids(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
@@ -21,19 +25,40 @@ def _split_ids(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -
     return [text.strip() for row in rows for text in row if text.strip()] or None
 
 
+def _split_observations(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, str | None] | None:
+    """A landmark that observed nothing is written as ID=never."""
+    observed: dict[str, str | None] = {}
+    for text in _split_ids(context, option, values) or ():
+        node, _, value = (part.strip() for part in text.rpartition("="))
+        if not node or node in observed:
+            raise click.BadParameter(f"Give each landmark once, as ID=NUMBER, not as {text!r}.")
+        observed[node] = None if value.lower() == "never" else value
+    return observed or None
+
+
 def options_of(model: type[BaseModel]) -> list[click.Parameter]:
     """An option for each field. One that is not given stays None, so the model's default applies."""
     options: list[click.Parameter] = []
     for name, field in model.model_fields.items():
         flags = [*_SHORTER_NAMES.get(name, []), f"--{name.replace('_', '-')}", name]
         kind: dict[str, Any]
-        if holds_nodes(field):
+        if holds_nodes(field) and get_origin(get_args(field.annotation)[0]) is dict:
+            kind = {"multiple": True, "callback": _split_observations, "metavar": "ID=NUMBER,..."}
+        elif holds_nodes(field):
             kind = {"multiple": True, "callback": _split_ids, "metavar": "ID,ID,..."}
+        elif "labels" in field.metadata:
+            kind = {"multiple": True, "callback": lambda _, __, labels: list(labels) or None, "metavar": "LABEL"}
+        elif "path" in field.metadata:
+            kind = {"type": FILE}
+        elif field.annotation is bool:
+            kind = {"is_flag": True, "default": None}
         elif get_origin(field.annotation) is Literal:
             kind = {"type": click.Choice(get_args(field.annotation))}
         else:
             kind = {"type": (*get_args(field.annotation), field.annotation)[0]}
-        default = "" if field.default is None else f"  [default: {field.default}]"
+        default = "" if field.default is None or field.default is False else f"  [default: {field.default}]"
         options.append(click.Option(flags, help=f"{field.description}{default}", **kind))
     return options
 

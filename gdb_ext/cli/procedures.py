@@ -1,6 +1,7 @@
 """A command for each procedure in the table."""
 
 import os
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
@@ -28,19 +29,32 @@ _SELECTION = [
     ENV_FILE,
 ]
 _DELIVERY = [
-    click.Option(["--write"], metavar="PROPERTY", help="Set this property to true on the answer's nodes."),
+    click.Option(["--write"], metavar="PROPERTY", help="Store the answer: true on its nodes, or their vectors."),
     click.Option(["--overwrite"], is_flag=True, help="Let --write replace values that it did not write."),
     JSON,
     click.Option(["--output"], type=FILE, help="Save the nodes as CSV, or everything if the name ends in .json."),
 ]
-_DATABASE_ONLY = ("labels", "types", "key", "query", "env_file", "write")
+_DATABASE_ONLY = ("labels", "types", "key", "query", "env_file")
+
+
+def _column_options(columns: Mapping[str, str]) -> Iterator[click.Option]:
+    for name, meaning in columns.items():
+        yield click.Option([f"--write-{name}"], metavar="PROPERTY", help=f"Set this property to {meaning}.")
+    if columns:
+        yield click.Option(["--values"], type=click.Choice(columns), help="Print or save these, beside their nodes.")
 
 
 def procedure_command(procedure: Procedure[Result]) -> click.Command:
     return click.Command(
         procedure.name,
         callback=partial(_run, procedure),
-        params=[*_SELECTION, *options_of(procedure.options), *_DELIVERY, *options_of(FileOptions)],
+        params=[
+            *_SELECTION,
+            *options_of(procedure.options),
+            *_DELIVERY,
+            *_column_options(procedure.result.COLUMNS),
+            *options_of(FileOptions),
+        ],
         help=f"{procedure.summary}\n\nPrints a node a line. With no --file, --label, --type or --query, "
         "the graph is the whole database.",
     )
@@ -49,45 +63,52 @@ def procedure_command(procedure: Procedure[Result]) -> click.Command:
 def _run(procedure: Procedure[Result], **values: Any) -> None:
     options = given(procedure.options, values)
     procedure.options.check(options)
-    _check_combination(values)
-    result, written = None, None
+    given_writes = {None: values["write"]} | {name: values[f"write_{name}"] for name in procedure.result.COLUMNS}
+    writes = {column: name for column, name in given_writes.items() if name is not None}
+    _check_combination(values, list(writes.values()))
+    result, written = None, {}
     try:
         with display.progress_display() as progress, ExitStack() as stack:
             graph = _open_graph(values, stack, progress)
             for name, field in procedure.options.model_fields.items():
                 if name in options and holds_nodes(field):
-                    options[name] = graph.parse_ids(options[name])
-            if values["write"] is not None:
-                graph.check_property(values["write"])
+                    ids, texts = graph.parse_ids(list(options[name])), options[name]
+                    options[name] = dict(zip(ids, texts.values(), strict=True)) if isinstance(texts, dict) else ids
+            for name in writes.values():
+                graph.check_property(name)
             result = procedure.run(graph, options, progress)
-            if values["write"] is not None:
-                written = graph.write(result, values["write"], overwrite=values["overwrite"], progress=progress)
+            for column, name in writes.items():
+                summary = graph.write(result, name, values=column, overwrite=values["overwrite"], progress=progress)
+                written["write" if column is None else f"write_{column}"] = summary
     except Interrupted as interruption:
-        _show(interruption.result, None, {**values, "output": None})
+        _show(interruption.result, {}, {**values, "output": None})
         display.note("That is the best answer so far. Nothing was written.")
         raise
     except gx.GdbExtError:
         if result is not None:  # The write failed, which must not cost the answer.
-            _show(result, None, values)
+            _show(result, written, values)
         raise
     _show(result, written, values)
 
 
-def _check_combination(values: dict[str, Any]) -> None:
+def _check_combination(values: dict[str, Any], writes: list[str]) -> None:
     """Find mistakes before the work, not after it."""
     file, output = values["file"], values["output"]
-    if file is not None and any(values[name] for name in _DATABASE_ONLY):
+    if file is not None and (writes or any(values[name] for name in _DATABASE_ONLY)):
         raise click.UsageError(
             "--file reads no database, so it cannot go with --label, --type, --key, --query, --env-file or --write. "
             "To write results back, load the file with `gdb-ext import` first."
         )
     if file is None and (unused := given(FileOptions, values)):
         raise click.UsageError(f"--{min(unused).replace('_', '-')} describes a file, so it needs --file.")
-    if values["overwrite"] and values["write"] is None:
+    if len({*writes, values.get("cost")}) <= len(writes):
+        raise click.UsageError("Each written property needs a name of its own, and cannot be the cost.")
+    if values["overwrite"] and not writes:
         raise click.UsageError("--overwrite needs --write.")
     if output is not None:
         if output.exists() and any(
-            path and path.exists() and path.samefile(output) for path in (file, values["env_file"])
+            path and path.exists() and path.samefile(output)
+            for path in (file, values["env_file"], values.get("weights"))
         ):
             raise click.UsageError("--output would replace an input file.")
         if not os.access(output if output.exists() else output.parent, os.W_OK):
@@ -102,23 +123,39 @@ def _open_graph(values: dict[str, Any], stack: ExitStack, progress: Progress) ->
     return database.graph(values["labels"], values["types"], values["key"], query=values["query"])
 
 
-def _show(result: Result, written: Any, values: dict[str, Any]) -> None:
-    everything = result.to_dict() | ({} if written is None else {"write": asdict(written)})
+def _show(result: Result, written: dict[str, Any], values: dict[str, Any]) -> None:
+    everything = result.to_dict() | {name: asdict(summary) for name, summary in written.items()}
+    asked = values.get("values")
+    nodes, _, cells, facts = result.column(asked)
+    header, rows = ["node"], [[node] for node in nodes]
+    if cells is not None:
+        header, rows = ["node", asked or "embedding"], [list(pair) for pair in zip(nodes, cells, strict=True)]
+    if asked is not None:
+        everything[asked] = {**facts, "values": rows}
+    for summary in written.values():
+        facts = facts or summary.facts
     output: Path | None = values["output"]
     if values["as_json"]:
         click.echo(display.as_json(everything))
-    elif output is None and result.nodes:
-        click.echo("\n".join(map(display.printable, result.nodes)))
+    elif output is None and rows:
+        click.echo("\n".join("\t".join(map(display.printable, row)) for row in rows))
     if output is not None:
-        text = display.as_json(everything) + "\n" if output.suffix.lower() == ".json" else display.as_csv(result)
+        text = (
+            display.as_json(everything) + "\n" if output.suffix.lower() == ".json" else display.as_csv([header, *rows])
+        )
         output.write_text(text, encoding="utf-8", newline="")
     if values["as_json"]:
         return
     display.note(display.headline(result))
+    if facts:
+        display.note(
+            f"The coordinates use {len(facts['landmarks']):,} landmarks, "
+            f"and identify {facts['resolved']:.1%} of the nodes."
+        )
     if result.parallel_edges or result.self_loops:
         display.note(f"Ignored {result.parallel_edges:,} parallel edges and {result.self_loops:,} self-loops.")
-    if written is not None:
+    for summary in written.values():
         display.note(
-            f"Wrote {written.property!r} on {written.members:,} nodes ({written.added:,} new), cleared it from "
-            f"{written.cleared:,}, and skipped {written.skipped:,} that had gone."
+            f"Wrote {summary.property!r} on {summary.members:,} nodes ({summary.added:,} new), cleared it from "
+            f"{summary.cleared:,}, and skipped {summary.skipped:,} that had gone."
         )

@@ -1,7 +1,7 @@
 """The rules of writing a result back, over a few operations that any transaction can provide."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -39,6 +39,8 @@ class WriteSummary:
     #: Members that had gone from the database since the load.
     skipped: int
     transactions: int
+    #: What a reader needs to make sense of the values, such as the landmarks behind coordinates.
+    facts: Mapping[str, Any] = field(default_factory=dict)
 
 
 class WritePlan:

@@ -1,20 +1,21 @@
-"""A simple undirected graph in compressed sparse rows."""
+"""A simple graph in compressed sparse rows."""
 
 from array import array
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Ints, Longs, Numbering, distinct, run_starts
+from gdb_procedures.arrays import Array, Bools, Ints, Longs, Numbering, distinct, run_starts
 from gdb_procedures.errors import InputError, LimitError, UnknownNodeError
 from gdb_procedures.ids import id_array, id_order, parse_ids
 from gdb_procedures.results import Origin
 
 MAX_NODES = 500_000_000
+_CHUNK = 2**18
 
 
 class EdgeList(NamedTuple):
@@ -22,6 +23,8 @@ class EdgeList(NamedTuple):
 
     ids: Array
     ends: Array
+    #: False where the source says that the order of an edge's ends means nothing.
+    directed: bool = True
 
     @classmethod
     def from_pairs(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
@@ -39,7 +42,8 @@ class EdgeList(NamedTuple):
         return cls(id_array(first_seen), np.array(numbers[: len(ends)], np.int64).reshape(-1, 2).T)
 
     def to_graph(self) -> "Graph":
-        return Graph.from_pages(self.ids, [self.ends])
+        graph = Graph.from_pages(self.ids, [self.ends])
+        return graph if self.directed else replace(graph, outgoing=None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,15 +60,27 @@ class Graph:
     parallel_edges: int = 0
     self_loops: int = 0
     origin: Origin | None = None
+    #: For each entry of `indices`, whether an edge points to that neighbour. None if edges have no direction.
+    outgoing: Bools | None = None
+    #: The node properties and labels that were loaded, with an entry for each node.
+    properties: Mapping[str, Array] = field(default_factory=dict)
+    labels: Mapping[str, Bools] = field(default_factory=dict)
 
     @classmethod
     def from_edges(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
         """A graph from an array of shape (m, 2) or from pairs of ids. `nodes` adds nodes without edges."""
-        ids, ends = EdgeList.from_pairs(edges, nodes)
+        ids, ends, _ = EdgeList.from_pairs(edges, nodes)
         return cls.from_pages(ids, [ends])
 
     @classmethod
-    def from_pages(cls, ids: Array, pages: list[Array], origin: Origin | None = None) -> Self:
+    def from_pages(
+        cls,
+        ids: Array,
+        pages: list[Array],
+        origin: Origin | None = None,
+        properties: Mapping[str, Array] = {},
+        labels: Mapping[str, Bools] = {},
+    ) -> Self:
         """A graph from distinct `ids` in any order and pages of shape (2, k) that index them.
 
         The list is emptied as it is read, so that the edges are never held three times.
@@ -79,17 +95,18 @@ class Graph:
         while pages:
             tails, heads = rank[pages.pop()]
             proper = tails != heads
-            for low, high in ((tails, heads), (heads, tails)):
-                packed = (low << 32 | high)[proper]
+            for backward, (own, other) in enumerate(((tails, heads), (heads, tails))):
+                packed = (own << 32 | other << 1 | backward)[proper]
                 pairs[filled : filled + len(packed)] = packed
                 filled += len(packed)
-        pairs = pairs[:filled]
-        pairs.sort()
-        first = run_starts(pairs)
-        starts = np.searchsorted(pairs, np.arange(len(ids) + 1) << 32)
+        pairs[:filled].sort()
+        starts = np.searchsorted(pairs[:filled], np.arange(len(ids) + 1) << 32)
+        heads = _low_halves(pairs, filled)
+        outgoing = heads.astype(np.uint8) & 1 == 0  # Of an edge's repeats, a forward one sorts first.
+        heads >>= 1
+        first = run_starts(heads)
+        first[starts[starts < filled]] = True
         repeats = np.flatnonzero(~first)
-        heads = pairs.astype(np.int32)
-        del pairs
         return cls(
             ids[order],
             starts - np.searchsorted(repeats, starts),
@@ -97,6 +114,9 @@ class Graph:
             parallel_edges=len(repeats) // 2,
             self_loops=given - filled // 2,
             origin=origin and origin.take(order),
+            outgoing=outgoing[first],
+            properties={name: values[order] for name, values in properties.items()},
+            labels={name: values[order] for name, values in labels.items()},
         )
 
     @property
@@ -110,10 +130,10 @@ class Graph:
     def degrees(self) -> Longs:
         return np.diff(self.indptr)
 
-    def edge_indices(self) -> Array:
-        """Each edge once, as two rows of node numbers."""
+    def edge_indices(self, *, directed: bool = False) -> Array:
+        """Each edge once, as two rows of node numbers; or, if `directed`, once for each way that it points."""
         tails = np.repeat(np.arange(self.node_count, dtype=np.int32), self.degrees())
-        once = tails < self.indices
+        once = self.outgoing if directed and self.outgoing is not None else tails < self.indices
         return np.stack([tails[once], self.indices[once]])
 
     def locate(self, nodes: Sequence[Hashable]) -> Longs:
@@ -127,6 +147,12 @@ class Graph:
         if unknown := [node for node in nodes if node not in self._numbers]:
             raise UnknownNodeError(unknown)
         return np.array([self._numbers[node] for node in nodes], np.int64)
+
+    def mask(self, nodes: Sequence[Hashable]) -> Bools:
+        """True at the user's nodes."""
+        marked = np.zeros(self.node_count, np.bool_)
+        marked[self.locate(nodes)] = True
+        return marked
 
     def identify(self, numbers: Array) -> tuple[list[Any], Origin | None]:
         """The user's ids of some nodes in canonical order, and where they live if they came from Neo4j."""
@@ -153,6 +179,15 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({self.node_count:,} nodes, {self.edge_count:,} edges)"
+
+
+def _low_halves(values: Longs, count: int) -> Ints:
+    """The low 32 bits of the first values, in the memory that they took. The other half is given back."""
+    for start in range(0, count, _CHUNK):
+        stop = min(start + _CHUNK, count)
+        values.view(np.int32)[start:stop] = values[start:stop].astype(np.int32)
+    values.resize((count + 1) // 2, refcheck=False)
+    return values.view(np.int32)[:count]
 
 
 def _flat_ends(edges: Iterable[Sequence[Hashable]] | Array) -> Array:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -15,8 +16,23 @@ def _as_list(nodes: Any) -> Any:
     return nodes.tolist() if hasattr(nodes, "tolist") else nodes
 
 
+def _as_dict(values: Any) -> Any:
+    """Any mapping, or a pandas series."""
+    return dict(values.items()) if hasattr(values, "items") else values
+
+
 #: Identifiers of nodes. Interfaces that receive text give it the type of the graph's ids.
 Nodes = Annotated[list[Any] | None, BeforeValidator(_as_list), "nodes"]
+#: Labels, or one. They and the properties that options name are loaded with the graph.
+Labels = Annotated[
+    list[str] | None, BeforeValidator(lambda given: [given] if isinstance(given, str) else given), "labels"
+]
+#: A number for each node: the name of a property, or a mapping.
+PerNode = Annotated[str | dict[Any, Any] | None, BeforeValidator(_as_dict), "property"]
+#: What each of some nodes observed, or None if it observed nothing.
+Observations = Annotated[dict[Any, float | None] | None, BeforeValidator(_as_dict), "nodes"]
+#: A file on this machine. Only an interface whose caller owns the machine may accept one.
+LocalFile = Annotated[Path | None, "path"]
 
 
 def holds_nodes(field: FieldInfo) -> bool:
@@ -43,6 +59,29 @@ class Options(Checked):
     time_limit: float | None = Field(None, gt=0, description="Seconds for the solve, not counting the load.")
     random_seed: int = Field(0, ge=0, lt=2**63, description="Seed of every random choice.")
 
+    def named(self, kind: Literal["property", "labels"]) -> list[str]:
+        """The node properties, or the labels, that these options need."""
+        given = (getattr(self, name) for name, field in type(self).model_fields.items() if kind in field.metadata)
+        return sorted(
+            {
+                name
+                for value in given
+                if isinstance(value, str | list)
+                for name in ([value] if isinstance(value, str) else value)
+            }
+        )
+
+    def account(self) -> dict[str, Any]:
+        """The options as a result lists them."""
+        return {
+            name: f"{len(value)} values"
+            if isinstance(value, dict)
+            else str(value)
+            if isinstance(value, Path)
+            else value
+            for name, value in vars(self).items()
+        }
+
 
 class DensestOptions(Options):
     reference: Nodes = Field(None, description="Nodes to search around. Grown from the anchors if left out.")
@@ -50,17 +89,60 @@ class DensestOptions(Options):
     max_edges: int = Field(20_000_000, gt=0, lt=2**31, description="Fail rather than read more neighbours.")
 
 
-class CoverOptions(Options):
+class NetworkOptions(Options):
+    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="Where the network runs.")
+    concurrency: int = Field(
+        min(os.cpu_count() or 1, 8), ge=1, le=256, description="Threads. By default one a core, up to 8."
+    )
+
+
+class CoverOptions(NetworkOptions):
     method: Literal["auto", "gnn", "search", "exact"] = Field(
         "auto",
         description="gnn starts from a network's proposals, search from greedy; exact runs to a proof.",
     )
     refine: Literal["search", "iterated-greedy", "none"] = Field("search", description="How to improve the start.")
-    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="Where the network runs.")
     max_iterations: int | None = Field(None, ge=0, lt=2**62, description="Stop after this many moves a thread.")
-    concurrency: int = Field(
-        min(os.cpu_count() or 1, 8),
-        ge=1,
-        le=256,
-        description="Search threads. By default one a core, up to 8.",
+    cost: PerNode = Field(None, description="The node property that says what choosing a node costs. By default, 1.")
+    candidates: Nodes = Field(None, description="Choose only among these nodes.")
+    candidate_labels: Labels = Field(None, description="Choose only among nodes with any of these labels.")
+    required: Nodes = Field(None, description="Nodes that the answer must contain, candidates or not.")
+    forbidden: Nodes = Field(None, description="Nodes that the answer must not contain.")
+
+
+class DominationOptions(CoverOptions):
+    radius: int = Field(1, ge=1, lt=2**31, description="How many hops a member reaches.")
+    direction: Literal["both", "outgoing", "incoming"] = Field(
+        "both", description="Which of its relationships a member reaches along."
     )
+    targets: Nodes = Field(None, description="Only these nodes need to be reached.")
+    target_labels: Labels = Field(None, description="Only nodes with any of these labels need to be reached.")
+    weights: LocalFile = Field(None, description="The network's weights from `gdb-ext train`, not the shipped ones.")
+
+
+class MetricOptions(CoverOptions):
+    method: Literal["auto", "gnn", "mask-gnn", "search", "exact"] = Field(  # type: ignore[assignment]
+        "auto",
+        description="gnn starts from a network's proposals, mask-gnn from those of Sun's network for small graphs, "
+        "search from greedy; exact runs to a proof.",
+    )
+    doubly: bool = Field(False, description="Tell nodes apart by arrival times, with the start time unknown.")
+    max_landmarks: int | None = Field(None, ge=1, description="Choose at most this many, to identify the most nodes.")
+    dimensions: int = Field(64, ge=1, le=4096, description="How many landmarks give coordinates.")
+    alignment: Literal["none", "distances", "depth", "both"] = Field(
+        "none", description="For mask-gnn: pull its output towards the distances, or match its depth to the diameter."
+    )
+
+
+class LocateOptions(Options):
+    distances: Observations = Field(None, description="Hops from the source to each landmark.")
+    times: Observations = Field(None, description="When it arrived at each landmark. The start time is unknown.")
+    hop_time: float = Field(1.0, gt=0, description="How long a hop takes, in the unit of the times.")
+    top: int = Field(10, ge=1, description="How many candidates to list. All that tie for best are listed.")
+    tolerance: float = Field(0.0, ge=0, description="Errors within this many hops of the best count as a tie.")
+
+
+class EmbedOptions(NetworkOptions):
+    anchors: Nodes = Field(None, description="By default, the 64 most informative landmarks of a metric basis.")
+    dimensions: int = Field(32, ge=2, le=2048, description="The length of each vector.")
+    steps: int = Field(300, ge=1, description="Training steps.")

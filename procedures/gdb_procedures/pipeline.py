@@ -1,16 +1,17 @@
 """What the dominating-set and metric-basis pipelines share: when a network runs, and the result's account."""
 
 import importlib
+import math
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from gdb_procedures.arrays import Bytes
+from gdb_procedures.arrays import Array, Floats
 from gdb_procedures.budget import Budget, in_background
 from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
-from gdb_procedures.options import CoverOptions
+from gdb_procedures.options import CoverOptions, Options
 from gdb_procedures.progress import Step, log
 
 #: On the CPU, loading torch and running a network costs `auto` quality under a shorter time limit.
@@ -47,19 +48,31 @@ def load_network(name: str, budget: Budget) -> ModuleType | None:
     return module
 
 
-def result_fields(graph: Graph, chosen: Bytes, bound: float, options: CoverOptions, budget: Budget) -> dict[str, Any]:
-    """The fields of a `CoverResult` for a checked set of nodes."""
-    nodes, origin = graph.identify(np.flatnonzero(chosen))
-    optimal = bound >= len(nodes)
+def result_fields(
+    graph: Graph, chosen: Array, cost: Floats, bound: float, options: CoverOptions, budget: Budget
+) -> dict[str, Any]:
+    """The fields of a `CoverResult` for a checked set of nodes. A bound that reaches its cost is a proof."""
+    numbers = np.flatnonzero(chosen)
+    nodes, origin = graph.identify(numbers)
+    total, number = math.fsum(cost[numbers]), float if (cost % 1).any() else int
+    optimal = bound >= total
     return {
         "nodes": nodes,
-        "lower_bound": int(bound),
+        "cost": number(total),
+        "lower_bound": number(min(bound, total)),
         "optimal": optimal,
+        "origin": origin,
+        **run_fields(graph, optimal, options, budget),
+    }
+
+
+def run_fields(graph: Graph, optimal: bool, options: Options, budget: Budget) -> dict[str, Any]:
+    """The fields of a `Result` that give an account of the run."""
+    return {
         "stop_reason": budget.stop_reason(optimal),
         "seconds": budget.elapsed(),
         "stages": tuple(budget.stages),
         "parallel_edges": graph.parallel_edges,
         "self_loops": graph.self_loops,
-        "options": options.model_dump(),
-        "origin": origin,
+        "options": options.account(),
     }

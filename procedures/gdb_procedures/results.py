@@ -36,6 +36,8 @@ class Column(NamedTuple):
     nodes: list[Any]
     origin: Origin | None
     values: list[Any] | None
+    #: What a reader needs to make sense of the values.
+    facts: Mapping[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Result:
 
     def values(self, name: str) -> dict[Any, Any]:
         """One of `COLUMNS`, by node."""
-        nodes, _, values = self.column(name)
+        nodes, _, values, _ = self.column(name)
         return dict(zip(nodes, values or (), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,15 +122,64 @@ class DensestResult(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class CoverResult(Result):
-    #: No valid answer is smaller.
-    lower_bound: int
+    #: The members' total cost, which without costs is their number. No valid answer costs less than the bound.
+    cost: float
+    lower_bound: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class DominatingSetResult(CoverResult):
     procedure: ClassVar[str] = "dominating-set"
+    COLUMNS: ClassVar[Mapping[str, str]] = {"dominator": "the id of each target's nearest member"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class MetricBasisResult(CoverResult):
     procedure: ClassVar[str] = "metric-basis"
+    COLUMNS: ClassVar[Mapping[str, str]] = {
+        "rank": "each landmark's rank, from 1 for the most informative",
+        "coordinates": "each node's hops to the first landmarks by rank, -1 where there is no path",
+    }
+
+    #: The share of nodes that the landmarks identify. It is below 1 only under `max_landmarks`.
+    resolved: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocateResult(Result):
+    """Here `nodes` are the candidate sources, the best first."""
+
+    procedure: ClassVar[str] = "locate"
+
+    #: For each candidate, the root mean square difference from the observations, in hops.
+    errors: list[float]
+    #: How many of the first candidates fit equally well, and whether that is more than one.
+    tied: int
+    ambiguous: bool
+    #: When the best candidate would have started, if arrival times were given.
+    start_time: float | None
+
+    def to_pandas(self) -> pd.DataFrame:
+        return super().to_pandas().assign(error=self.errors)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingResult(Result):
+    """Here `nodes` are all the nodes, and writing the result writes their vectors."""
+
+    procedure: ClassVar[str] = "embed"
+
+    anchors: list[Any]
+    #: A row of length 1 for each node.
+    vectors: Array = field(compare=False)
+
+    def column(self, name: str | None = None) -> Column:
+        if name not in (None, "embedding"):
+            raise InputError(f"An embed result has no values {name!r}. It has: embedding.")
+        return Column(self.nodes, self.origin, self.vectors.tolist())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "vectors": self.vectors.tolist()}
+
+    def to_pandas(self) -> pd.DataFrame:
+        return super().to_pandas().assign(embedding=self.vectors.tolist())

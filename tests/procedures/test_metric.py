@@ -6,7 +6,10 @@ import gdb_ext as gx
 from benchmarks.verify import resolves
 from gdb_loaders.memory import edge_list
 from gdb_procedures.metric import pairs
+from gdb_procedures.choices import Choices
 from tests import graphs
+
+EVERY_NODE = Choices(np.ones(40, bool), np.zeros(40, bool), np.ones(40))
 
 
 @pytest.mark.parametrize(("method", "count"), [("auto", 250), ("exact", 250), ("gnn", 15)])
@@ -40,7 +43,7 @@ def test_rows_are_exactly_the_resolvers_of_unresolved_pairs(tiny_balls, monkeypa
         rng = np.random.default_rng(seed)
         graph = nx.connected_watts_strogatz_graph(40, rng.choice([2, 4]), rng.random(), seed=seed)
         distance = nx.floyd_warshall_numpy(graph, range(40))
-        tester = pairs.Pairs(edge_list(graph).to_graph(), seed, np.zeros(1, np.uint8))
+        tester = pairs.Pairs(edge_list(graph).to_graph(), EVERY_NODE, False, seed, np.zeros(1, np.uint8))
         for _ in range(4):
             landmarks = (rng.random(40) < rng.uniform(0, 0.3)).astype(np.uint8)
             differ = (distance[:, None] != distance[None, :])[np.triu_indices(40, 1)]

@@ -42,4 +42,4 @@ def pace_edges(rows: Rows, nodes: int, edges: int) -> EdgeList:
         raise LineError(rows.line[at], f"expected two nodes from 1 to {nodes}, not {' '.join(rows.row(at))[:80]!r}.")
     if len(rows) != edges:
         raise InputError(f"the header promises {edges:,} edges, but the file has {len(rows):,}. Is it complete?")
-    return EdgeList(np.arange(1, nodes + 1), ends)
+    return EdgeList(np.arange(1, nodes + 1), ends, directed=False)

@@ -26,7 +26,8 @@ class LazyNeighbours:
 
     def __init__(self, bolt: Bolt, scope: Scope, guard: str | None) -> None:
         self._bolt, self._scope, self._guard = bolt, scope, guard
-        self._columns = f"id(n), {scope.name('n')} AS name, {'null' if guard is None else f'n.{quote(guard)}'} AS guard"
+        self._expressions = scope.name("n"), "null" if guard is None else f"n.{quote(guard)}"
+        self._columns = "id(n), {} AS name, {} AS guard".format(*self._expressions)
         self.snapshot = Snapshot(bolt.store_id, scope.identity, guard, None, np.empty(0, np.int64))
         self.refresh()
 
@@ -106,12 +107,10 @@ class LazyNeighbours:
 
     def in_order(self, handles: Longs) -> Longs:
         if unnamed := set(handles.tolist()) - self._known.keys():
-            found, names, guards = node_columns(self._bolt, self._scope, np.array(list(unnamed)), self._guard, silent)
+            found, columns = node_columns(self._bolt, self._scope, np.array(list(unnamed)), self._expressions, silent)
             if len(found) < len(unnamed):
                 raise GraphChangedError
-            same = self._guard == self._scope.key and self._guard is not None
-            columns = zip(names, names if same else guards or [None] * len(names), strict=True)
-            self._known |= zip(found.tolist(), columns, strict=True)
+            self._known |= zip(found.tolist(), zip(*columns, strict=True), strict=True)
         distinct_handles, place = np.unique(handles, return_inverse=True)
         names = [self._known[handle][0] for handle in distinct_handles.tolist()]
         rank = np.argsort(id_order(checked_keys(self._scope, names)))

@@ -1,8 +1,11 @@
 """Load a whole selection into a `Graph`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gdb_loaders.neo4j.bolt import Bolt
+from gdb_loaders.neo4j.cypher import quote
 from gdb_loaders.neo4j.keys import Snapshot, checked_keys, guard_array
 from gdb_loaders.neo4j.query import query_edges
 from gdb_loaders.neo4j.scope import Scope
@@ -13,7 +16,9 @@ from gdb_procedures.progress import Progress, Step
 from gdb_procedures.results import Origin
 
 
-def load_graph(bolt: Bolt, scope: Scope, guard: str | None, progress: Progress) -> Graph:
+def load_graph(
+    bolt: Bolt, scope: Scope, guard: str | None, properties: Sequence[str], labels: Sequence[str], progress: Progress
+) -> Graph:
     """Reads see no snapshot, so a node may vanish and an edge may lead to a new one; both are left out."""
     pages: list[Array] = []
     with bolt.ids_pinned():
@@ -27,7 +32,9 @@ def load_graph(bolt: Bolt, scope: Scope, guard: str | None, progress: Progress) 
                 rows += page.shape[1]
                 progress(Step("Reading the query's rows", rows))
             handles = distinct(np.concatenate([[-1], *map(distinct, pages)]))[1:]
-        handles, names, guards = node_columns(bolt, scope, handles, guard, progress)
+        wanted = [*properties, *([] if guard in (None, scope.key) else [guard or ""])]
+        expressions = [scope.name("n"), *(f"n:{quote(name)}" for name in labels), *(f"n.{quote(p)}" for p in wanted)]
+        handles, (names, *columns) = node_columns(bolt, scope, handles, expressions, progress)
         ids, numbering = checked_keys(scope, names), Numbering(handles)
         del names
 
@@ -42,5 +49,11 @@ def load_graph(bolt: Bolt, scope: Scope, guard: str | None, progress: Progress) 
                 pages.append(numbered(page))
                 progress(Step("Reading relationships", stream.nodes_started, len(handles)))
     snapshot = Snapshot(bolt.store_id, scope.identity, guard, stamp, handles)
-    guard_values = None if guard is None else ids if guard == scope.key else guard_array(guards)
-    return Graph.from_pages(ids, pages, Origin(snapshot, ids, handles, guard_values))
+    guard_values = None if guard is None else ids if guard == scope.key else guard_array(columns[-1])
+    return Graph.from_pages(
+        ids,
+        pages,
+        Origin(snapshot, ids, handles, guard_values),
+        {name: np.fromiter(column, object) for name, column in zip(properties, columns[len(labels) :], strict=False)},
+        {name: np.array(column, np.bool_) for name, column in zip(labels, columns, strict=False)},
+    )

@@ -83,14 +83,14 @@ def sample_key(bolt: Bolt, scope: Scope) -> Any:
     return rows[0][0] if rows else None
 
 
-def check_names(bolt: Bolt, scope: Scope) -> None:
+def check_names(bolt: Bolt, scope: Scope, properties: Sequence[str] = (), labels: Sequence[str] = ()) -> None:
     """A misspelt name would otherwise select nothing, and give a confident wrong answer."""
     [known] = bolt.read(
         "RETURN COLLECT { CALL db.labels() YIELD label RETURN label }, "
         "COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType }, "
         "COLLECT { CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey }"
     )
-    wanted = (scope.labels, scope.types, () if scope.key is None else (scope.key,))
+    wanted = ([*scope.labels, *labels], scope.types, [*properties, *([] if scope.key is None else [scope.key])])
     for kind, names, present in zip(("label", "relationship type", "property"), wanted, known, strict=True):
         for name in names:
             if name not in present:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any
@@ -40,10 +41,16 @@ class Selection:
     def __repr__(self) -> str:
         return f"Selection({self.scope.identity}, key={self.scope.key!r})"
 
-    def load(self, *, progress: Progress = silent) -> Graph:
-        """Stream the selection into memory. Results on that graph can be passed to `write`."""
-        check_names(self._bolt, self.scope)
-        graph = load_graph(self._bolt, self.scope, self._guard(), progress)
+    def load(
+        self, *, properties: str | Sequence[str] = (), labels: str | Sequence[str] = (), progress: Progress = silent
+    ) -> Graph:
+        """Stream the selection into memory. Results on that graph can be passed to `write`.
+
+        It keeps the given node `properties` and `labels`, for options such as `cost` and `candidate_labels`.
+        """
+        properties, labels = ([names] if isinstance(names, str) else names for names in (properties, labels))
+        check_names(self._bolt, self.scope, properties, labels)
+        graph = load_graph(self._bolt, self.scope, self._guard(), properties, labels, progress)
         assert graph.origin is not None and isinstance(graph.origin.snapshot, Snapshot)
         _live_snapshots.add(graph.origin.snapshot)
         return graph
@@ -86,6 +93,7 @@ class Selection:
             "procedure": result.procedure,
             "options": json.dumps(result.options, ensure_ascii=False, default=str),
             "values": values,
+            "facts": json.dumps(column.facts, ensure_ascii=False, default=str) if column.facts else None,
             "optimal": result.optimal,
             "writtenAt": datetime.now(UTC),
         }
@@ -99,7 +107,7 @@ class Selection:
                 details=details,
                 overwrite=overwrite,
             )
-            return commit(self._bolt, self.scope, property, plan, progress)
+            return replace(commit(self._bolt, self.scope, property, plan, progress), facts=dict(column.facts))
 
     def _guard(self) -> str | None:
         return self.scope.key or guard_property(self.scope, node_indexes(self._bolt))

@@ -1,14 +1,14 @@
 """Read nodes and relationships in bounded pages of flat lists, as the driver's cost is per record."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdb_loaders.neo4j.bolt import Bolt, TransactionTooLargeError
-from gdb_loaders.neo4j.cypher import any_of, by_place, quote
+from gdb_loaders.neo4j.cypher import any_of, by_place
 from gdb_loaders.neo4j.scope import Scope
 from gdb_procedures.arrays import Array, Longs, distinct, run_starts
 from gdb_procedures.progress import Progress, Step
@@ -44,16 +44,15 @@ def node_handles(bolt: Bolt, scope: Scope) -> Longs:
 
 
 def node_columns(
-    bolt: Bolt, scope: Scope, handles: Longs, guard: str | None, progress: Progress
-) -> tuple[Longs, list[Any], list[Any]]:
-    """The nodes that are still there and selected, with their names and, if it is not the key, their guard."""
-    expressions = [scope.name("n")] + ([f"n.{quote(guard)}"] if guard and guard != scope.key else [])
-    # `collect` skips nulls, which would shift one list against another. No usable key is a boolean.
+    bolt: Bolt, scope: Scope, handles: Longs, expressions: Sequence[str], progress: Progress
+) -> tuple[Longs, list[list[Any]]]:
+    """The nodes that are still there and selected, and for each expression over `n` its values, false as None."""
+    # `collect` skips nulls, which would shift one list against another. No usable key or cost is a boolean.
     query = f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i AND {scope.holds('n')} RETURN collect(i), " + ", ".join(
         f"collect(coalesce({expression}, false))" for expression in expressions
     )
     found = [handles[:0]]
-    columns: tuple[list[Any], list[Any]] = ([], [])
+    columns: list[list[Any]] = [[] for _ in expressions]
     done, page = 0, PAGE_SIZE // 4
     while done < len(handles):
         progress(Step("Reading nodes", done, len(handles)))
@@ -63,10 +62,10 @@ def node_columns(
             page = _smaller(page)
             continue
         found.append(_longs(ids))
-        for column, part in zip(columns, values, strict=False):
+        for column, part in zip(columns, values, strict=True):
             column += [None if value is False else value for value in part]
         done += page
-    return np.concatenate(found), *columns
+    return np.concatenate(found), columns
 
 
 def count_present(bolt: Bolt, handles: Longs) -> int:

@@ -38,6 +38,12 @@ def from_rows(row_start: Longs, row_columns: Indices, cost: Floats) -> Instance:
     return Instance(*_transpose(*by_column, len(row_start) - 1), *by_column, cost)
 
 
+def from_columns(column_start: Longs, column_rows: Indices, rows: int, cost: Floats) -> Instance:
+    """An instance from each column's distinct rows, in any order."""
+    by_row = _transpose(column_start, column_rows, rows)
+    return Instance(*by_row, *_transpose(*by_row, len(cost)), cost)
+
+
 def restrict(instance: Instance, rows: Indices, columns: Indices) -> Instance:
     """The given rows and columns, renumbered in the order given."""
     place = np.full(instance.columns, NOWHERE)

@@ -26,21 +26,21 @@ class CoverProblem:
         )
         self.core = restrict(instance, rows, self._columns)
         self.part_entries = np.diff(self.core.row_start[self.row_bounds])
-        self._forced_count = int(self._reduction.forced.sum())
-        self._forced_cost = float(instance.cost[self._reduction.forced > 0].sum())
+        self.forced_count = int(self._reduction.forced.sum())
+        self.forced_cost = float(instance.cost[self._reduction.forced > 0].sum())
         self._integral = bool((self.core.cost % 1 == 0).all())
         self.relaxation = new_relaxation(self.core)
         self.part_bound = np.zeros(len(self.part_entries))
         self.replace(np.ones(self.core.columns, np.uint8))
 
     def size(self) -> int:
-        return self._forced_count + int(np.count_nonzero(self.best))
+        return self.forced_count + int(np.count_nonzero(self.best))
 
     def cost(self) -> float:
-        return self._forced_cost + float(self.part_cost.sum())
+        return self.forced_cost + float(self.part_cost.sum())
 
     def lower_bound(self) -> float:
-        return self._forced_cost + float(np.where(self.open_parts(), self.part_bound, self.part_cost).sum())
+        return self.forced_cost + float(np.where(self.open_parts(), self.part_bound, self.part_cost).sum())
 
     def open_parts(self) -> Bools:
         """The parts whose cover is not proven optimal."""

@@ -1,18 +1,22 @@
 """The dominating-set pipeline: reduce, construct, bound, propose, refine, check."""
 
+from functools import partial
+
 import numpy as np
 
 from gdb_procedures import pipeline
-from gdb_procedures.arrays import Array
+from gdb_procedures.arrays import Array, Bools
 from gdb_procedures.budget import Budget
+from gdb_procedures.choices import read_choices, subset
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import prove
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
-from gdb_procedures.domination.instance import covering_instance, dominates
+from gdb_procedures.domination.instance import Domination, Reach, nearest_member, reach_of
+from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
-from gdb_procedures.options import CoverOptions
+from gdb_procedures.options import DominationOptions
 from gdb_procedures.progress import Progress, silent
-from gdb_procedures.results import DominatingSetResult
+from gdb_procedures.results import Column, DominatingSetResult
 
 #: The network is trained on the relaxation after this many steps. Large instances take fewer.
 RELAXATION_STEPS = 100
@@ -21,27 +25,41 @@ _RELAXATION_WORK = 30_000_000
 _PROBE_WORK = 40_000_000
 
 
-def dominating_set(graph: Graph, options: CoverOptions, progress: Progress = silent) -> DominatingSetResult:
-    """A small set of nodes such that every other node has a neighbour in it."""
+def dominating_set(graph: Graph, options: DominationOptions, progress: Progress = silent) -> DominatingSetResult:
+    """A cheap set of candidates such that every target is in it or within the radius of a member."""
     budget = Budget(options.time_limit, options.max_iterations, progress)
     pipeline.check_device(options)
+    if options.weights is not None and not options.weights.is_file():
+        raise InputError(f"There is no file of weights at {options.weights}.")
     return budget.supervise(lambda: _solve(graph, options, budget))
 
 
-def _solve(graph: Graph, options: CoverOptions, budget: Budget) -> DominatingSetResult:
+def _solve(graph: Graph, options: DominationOptions, budget: Budget) -> DominatingSetResult:
     with budget.stage("reduce", lambda: problem.size()):
-        problem = CoverProblem(covering_instance(graph), budget, options.random_seed, options.concurrency)
+        choices, targets = read_choices(graph, options), subset(graph, options.targets, options.target_labels)
+        reach = reach_of(graph, options.direction, options.radius)
+        domination = Domination(graph, reach, choices, targets)
+        problem = CoverProblem(domination.instance(), budget, options.random_seed, options.concurrency)
+        problem.forced_count += int(choices.required.sum())
+        problem.forced_cost += float(choices.cost[choices.required].sum())
     with budget.stage("greedy", problem.size):
         problem.replace(problem.greedy())
     if not problem.proven():
         _improve(problem, options, budget)
-    chosen = problem.solution()
-    if not dominates(graph.indptr, graph.indices, chosen):
-        raise AssertionError("The solver produced a set that does not dominate the graph.")
-    return DominatingSetResult(**pipeline.result_fields(graph, chosen, problem.lower_bound(), options, budget))
+    members = domination.members(problem.solution())
+    bound = np.inf if problem.proven() else problem.lower_bound()
+    return DominatingSetResult(
+        **pipeline.result_fields(graph, members, choices.cost, bound, options, budget),
+        derive=partial(_dominators, graph, reach, members, targets),
+    )
 
 
-def _improve(problem: CoverProblem, options: CoverOptions, budget: Budget) -> None:
+def _dominators(graph: Graph, reach: Reach, members: Bools, targets: Bools, _: str) -> Column:
+    nearest = nearest_member(reach, members)[targets]
+    return Column(*graph.identify(np.flatnonzero(targets)), graph.ids[nearest].tolist())
+
+
+def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget) -> None:
     with budget.stage("bound", problem.size):
         steps = np.clip(_RELAXATION_WORK // problem.core.entries, 5, RELAXATION_STEPS)
         problem.raise_bounds(problem.relax(int(steps)))
@@ -67,7 +85,7 @@ def _improve(problem: CoverProblem, options: CoverOptions, budget: Budget) -> No
             prove(problem)
 
 
-def _propose(problem: CoverProblem, options: CoverOptions, budget: Budget) -> Array | None:
+def _propose(problem: CoverProblem, options: DominationOptions, budget: Budget) -> Array | None:
     """Run the network and decode its maps into the best cover. Returns the maps."""
     module = pipeline.load_network("cover_gcn", budget)
     if module is None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdb_procedures.arrays import Array, Bytes, Hashes, Indices, Ints, Longs
-from gdb_procedures.compiled import halted, in_place, inner, kernel, scramble, signed, span
+from gdb_procedures.compiled import halted, in_place, inner, kernel, signed, span
 from gdb_procedures.graph import Graph
 
 #: A larger group of nodes with one hash is split by a full search, not by checking its pairs.
@@ -61,41 +61,56 @@ def _ball(space: Space, source: int, cap: int) -> int:
 
 @in_place
 def distance_row(space: Space, source: int, row: Array) -> None:
-    """Distances from `source` modulo 65,535, and 65,535 where there is no path."""
+    """Distances from `source`, and -1 where there is no path. They wrap around in a narrow `row`."""
     for node in range(len(row)):
-        row[node] = 65535
+        row[node] = -1
     for node in space.queue[: _ball(space, source, UNBOUNDED)]:
-        row[node] = space.level[node] % 65535
+        row[node] = space.level[node]
 
 
 @in_place
-def add_landmarks(space: Space, landmarks: Longs, sign: int, cap: int, hashes: Hashes, halt: Bytes) -> None:
-    """Add to each node's hash, or take from it, a term for its distance to each landmark whose ball holds it.
+def distances_within(space: Space, sources: Longs, distance: Longs) -> None:
+    """Each node's distance from the one source in its component."""
+    for source in sources:
+        for node in space.queue[: _ball(space, source, UNBOUNDED)]:
+            distance[node] = space.level[node]
+
+
+@in_place
+def add_landmarks(space: Space, landmarks: Longs, keys: Hashes, cap: int, hashes: Hashes, halt: Bytes) -> None:
+    """Add key · (distance + 1) to each node's hash, for each landmark whose ball holds it.
 
     Whatever the cap, a hash is a function of the node's distances, so different hashes prove a pair resolved.
     """
-    for landmark in landmarks:
+    for i, landmark in enumerate(landmarks):
         if halted(halt):
             break
         for node in space.queue[: _ball(space, landmark, cap)]:
-            hashes[node] += np.uint64(sign) * scramble(landmark << 32 | np.int64(space.level[node]))
+            hashes[node] += keys[i] * np.uint64(space.level[node] + 1)
 
 
 @inner
-def _resolvers(space: Space, u: int, v: int, landmark: Bytes) -> tuple[int, int]:
-    """List in `queue` every node that is nearer to one of u and v. Returns their number and -1, or, on
+def _resolvers(space: Space, u: int, v: int, delay: int, landmark: Bytes) -> tuple[int, int]:
+    """List in `queue` every node w with d(u, w) ≠ d(v, w) + delay. Returns their number and -1, or, on
     meeting a landmark among them, 0 and that landmark.
 
-    A node is nearer to u exactly when all its predecessors from {u, v} are. Ties spread only while some node
-    on the same level is still one-sided, so the search ends where the two distances come to agree.
+    Waves start from u and, `delay` levels later, from v. One reaches a node first exactly when it reached all
+    its predecessors first. Ties spread only while some node on the same level is still one-sided, so the
+    search ends where the two waves come to agree.
     """
     indptr, indices, side, level, queue, ties = space[:6]
-    queue[0], queue[1], side[u], side[v], level[u], level[v] = u, v, 1, 2, 0, 0
-    done, size, ties_done, tied, depth, work = 0, 2, 0, 0, 0, 0
-    found = u if landmark[u] else v if landmark[v] else -1
+    queue[0], side[u], level[u] = u, 1, 0
+    done, size, ties_done, tied, depth, work = 0, 1, 0, 0, 0, 0
+    found = u if landmark[u] else -1
+    if delay == 0:
+        queue[1], side[v], level[v], size = v, 2, 0, 2
+        found = v if landmark[v] else found
     while done < size and found < 0:
         depth += 1
         layer, done, old_ties = queue[done:size], size, tied
+        if depth == delay:
+            side[v], level[v], queue[size] = 2, depth, v
+            size += 1
         for node in layer:
             work += indptr[node + 1] - indptr[node]
             for neighbour in span(indptr, indices, node):
@@ -137,9 +152,17 @@ def _resolvers(space: Space, u: int, v: int, landmark: Bytes) -> tuple[int, int]
 
 @kernel
 def unresolved_rows(
-    space: Space, landmark: Bytes, hashes: Hashes, suspects: Longs, max_entries: int, halt: Bytes
-) -> tuple[Longs, Indices, Longs]:
-    """Rows for pairs that no landmark resolves, and landmarks that would split groups too large to compare.
+    space: Space,
+    landmark: Bytes,
+    allowed: Bytes,
+    hashes: Hashes,
+    lag: Longs,
+    suspects: Longs,
+    max_entries: int,
+    halt: Bytes,
+) -> tuple[Longs, Indices, Longs, tuple[int, int]]:
+    """Rows for pairs that no landmark resolves, landmarks that would split groups too large to compare, and
+    the last such pair. Distances are compared after each node's `lag` is taken from them.
 
     `suspects` are the nodes that share a hash, those of one hash together. A hash never decides that a pair
     is unresolved: each is searched. With no rows and no splitters, the landmarks resolve the graph.
@@ -148,25 +171,31 @@ def unresolved_rows(
     items = np.empty(max_entries + len(hashes), np.uint32)
     splitters = np.empty(len(suspects), np.int64)
     rows = split = high = 0
+    pair = (-1, -1)
     while high < len(suspects):
         low = i = high
         while high < len(suspects) and hashes[suspects[high]] == hashes[suspects[low]]:
             high += 1
         j = i + 1
         while j < high and start[rows] < max_entries and not halted(halt):
-            size, telling = _resolvers(space, suspects[i], suspects[j], landmark)
+            u, v = suspects[i], suspects[j]
+            u, v = (u, v) if lag[u] >= lag[v] else (v, u)
+            size, telling = _resolvers(space, u, v, lag[u] - lag[v], landmark)
             if size:
-                for k in range(size):
-                    items[start[rows] + k] = space.queue[k]
-                start[rows + 1] = start[rows] + size
-                rows += 1
+                at = start[rows]
+                for node in space.queue[:size]:
+                    items[at] = node
+                    at += allowed[node]
+                rows, pair = rows + 1, (min(u, v), max(u, v))
+                start[rows] = at
+                max_entries *= at > start[rows - 1]  # An empty row can never be covered, so look no further.
             elif high - low > _SMALL_GROUP:
                 splitters[split] = telling
                 split += 1
                 break
             # Sharing all distances is transitive, so one unresolved partner for each node is enough.
             i, j = (i + 1, i + 2) if size or j + 1 == high else (i, j + 1)
-    return start[: rows + 1], items[: start[rows]], splitters[:split]
+    return start[: rows + 1], items[: start[rows]], splitters[:split], pair
 
 
 @kernel

@@ -3,21 +3,30 @@
 import numpy as np
 
 from gdb_procedures.arrays import Bytes, Hashes, Ints, Longs
+from gdb_procedures.choices import Choices
 from gdb_procedures.compiled import inner, kernel, scramble, span
 from gdb_procedures.graph import Graph
 
 
-def forced_landmarks(graph: Graph) -> Bytes:
-    """All but one node of each twin class, and at each branch node the ends of all legs but the shortest.
+def forced_landmarks(graph: Graph, choices: Choices, doubly: bool) -> Bytes:
+    """The required and free nodes, all but one node of each twin class, and what the graph's leaves demand.
 
-    One end of a path is forced too. The rules spare the lowest-numbered node on a tie, so they agree on leaves.
-    Isolated nodes are twins.
+    Exchanging two twins changes no distance, so a class can spare its dearest. Only a leaf tells its own
+    arrival times from its neighbour's. The rule for legs holds only when all nodes are equally available.
+    Every rule spares the lowest-numbered node on a tie, so they agree on leaves. Isolated nodes are twins.
     """
-    forced = np.zeros(graph.node_count, np.uint8)
+    forced: Bytes = (choices.required | (choices.cost == 0)).astype(np.uint8)
+    reluctance = np.where(choices.allowed, np.where(forced, -1, choices.cost), np.inf)
+    by_reluctance = np.argsort(-reluctance, kind="stable")
     for closed in (False, True):
         hashes = _neighbourhood_hashes(graph.indptr, graph.indices, closed)
-        _force_twins(graph.indptr, graph.indices, hashes, np.argsort(hashes, kind="stable"), forced)
-    _force_legs(graph.indptr, graph.indices, forced)
+        order = by_reluctance[np.argsort(hashes[by_reluctance], kind="stable")]
+        _force_twins(graph.indptr, graph.indices, hashes, order, forced)
+    if doubly:
+        forced[graph.degrees() == 1] = 1
+    elif choices.plain:
+        _force_legs(graph.indptr, graph.indices, forced)
+    forced[~choices.allowed] = 0
     return forced
 
 

@@ -33,7 +33,9 @@ class _Swapper:
         basis, graph = self._basis, self._basis.graph
         free = basis.size() - basis.forced_count
         return (
-            free <= swaps.MAX_LANDMARKS
+            basis.unit_costs
+            and not basis.doubly
+            and free <= swaps.MAX_LANDMARKS
             and free * graph.node_count <= _SWAP_TERMS
             and basis.forced_count * len(graph.indices) <= _SWAP_SETUP_WORK
         )
@@ -42,7 +44,7 @@ class _Swapper:
         basis, budget = self._basis, self._basis.budget
         if not self._walks or min(map(len, map(swaps.best_landmarks, self._walks))) > basis.size() - basis.forced_count:
             self._restart()
-        goal = basis.bound - basis.forced_count
+        goal = int(basis.bound) - basis.forced_count
         tasks = [partial(swaps.swap, walk, goal, work, budget.iterations_left, budget.halt) for walk in self._walks]
         budget.iterations_left -= max(run_all(tasks, self._threads))
         found = min(map(swaps.best_landmarks, self._walks), key=len)
@@ -52,11 +54,12 @@ class _Swapper:
     def _restart(self) -> None:
         basis = self._basis
         hashes = basis.pairs.unmarked_hashes()
-        add_landmarks(basis.pairs.space, np.flatnonzero(basis.forced), 1, UNBOUNDED, hashes, basis.budget.halt)
+        forced = np.flatnonzero(basis.forced)
+        add_landmarks(basis.pairs.space, forced, basis.pairs.keys[forced], UNBOUNDED, hashes, basis.budget.halt)
         _, group, members = np.unique(hashes, return_inverse=True, return_counts=True)
         active, start = np.flatnonzero(members[group] > 1), np.flatnonzero(basis.best > basis.forced)
         self._walks = [
-            swaps.new_swaps(basis.graph, active, hashes, start, basis.seed(), self._threads)
+            swaps.new_swaps(basis.graph, basis.choices.allowed, active, hashes, start, basis.seed(), self._threads)
             for _ in range(self._threads)
         ]
 
@@ -81,18 +84,15 @@ def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, max_w
         basis.learn(problem)
         work += basis.pairs.work
         # A cover that needs no repair has learnt no row, so only a longer search can do better.
-        if basis.size() == basis.forced_count + problem.size():
-            effort = min(2 * max(effort, work), 10**9)
-        else:
-            effort = effort * 3 // 4 + 1
+        effort = min(2 * max(effort, work), 10**9) if basis.matches(problem) else effort * 3 // 4 + 1
         if refine == "search" and not basis.proven() and not budget.spent and swapper.applies():
             long_rows = problem.core.entries > _LONG_ROW * problem.core.rows * basis.graph.node_count
             share = int(min(work * (8 if long_rows else 1), patience / 4))
             swapper.run(share)
             work += share
         idle, max_work = idle + work, max_work - work
-        if basis.size() - basis.bound <= gap - _GAIN_THAT_COUNTS * basis.size():
-            gap, idle = basis.size() - basis.bound, 0
+        if basis.cost() - basis.bound <= gap - _GAIN_THAT_COUNTS * basis.cost():
+            gap, idle = basis.cost() - basis.bound, 0
         budget.progress(Step(f"Searching: best {basis.size():,}"))
 
 
@@ -103,6 +103,6 @@ def prove_optimal(basis: Basis, threads: int) -> None:
         problem.raise_bounds(problem.relax(_RELAXATION_STEPS))
         SwapSearch(problem).run(until_stall=False, max_work=1)
         # A cover smaller than the best basis yields new rows at no cost, so the proof waits until there is none.
-        if basis.forced_count + problem.size() >= basis.size():
+        if basis.matches(problem):
             prove(problem)
         basis.learn(problem)

@@ -3,68 +3,112 @@
 import numpy as np
 
 from gdb_procedures import pipeline
+from gdb_procedures.arrays import Bytes
 from gdb_procedures.budget import Budget
-from gdb_procedures.errors import LimitError
+from gdb_procedures.choices import Choices, read_choices
+from gdb_procedures.errors import InputError, LimitError
 from gdb_procedures.graph import Graph
-from gdb_procedures.metric.basis import Basis
+from gdb_procedures.metric.basis import PRUNINGS, Basis
+from gdb_procedures.metric.coordinates import Coordinates
+from gdb_procedures.metric.informative import by_information, distance_rows, exchange, pool_size, resolved_share
+from gdb_procedures.metric.proposals import propose, propose_by_mask
 from gdb_procedures.metric.refine import improve, prove_optimal
-from gdb_procedures.options import CoverOptions
+from gdb_procedures.options import MetricOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import MetricBasisResult
 
-_PRUNINGS = 4
-_NETWORK_ROUNDS = 4
+MASK_NODES = 1000
+_MAX_DISTANCES = 1_000_000_000
 
 
-def metric_basis(graph: Graph, options: CoverOptions, progress: Progress = silent) -> MetricBasisResult:
-    """A small set of landmarks such that no two nodes have the same hop distances to all of them."""
+def metric_basis(graph: Graph, options: MetricOptions, progress: Progress = silent) -> MetricBasisResult:
+    """A cheap set of landmarks such that no two nodes have the same hop distances to all of them."""
     budget = Budget(options.time_limit, options.max_iterations, progress)
     pipeline.check_device(options)
+    if options.method == "mask-gnn" and graph.node_count > MASK_NODES:
+        raise LimitError(f"mask-gnn holds n x n matrices, and takes up to {MASK_NODES:,} nodes. Choose the method gnn.")
+    if options.alignment != "none" and options.method != "mask-gnn":
+        raise InputError("alignment belongs to the method mask-gnn.")
+    if options.max_landmarks is not None and (options.cost is not None or options.doubly or options.method == "exact"):
+        raise InputError("max_landmarks cannot be combined with cost, doubly or the method exact.")
     return budget.supervise(lambda: _solve(graph, options, budget))
 
 
-def _solve(graph: Graph, options: CoverOptions, budget: Budget) -> MetricBasisResult:
+def _solve(graph: Graph, options: MetricOptions, budget: Budget) -> MetricBasisResult:
     with budget.stage("reduce", lambda: basis.size()):
-        basis = Basis(graph, budget, options.random_seed)
-    with budget.stage("greedy", basis.size):
-        basis.offer(np.zeros_like(basis.forced), prunings=_PRUNINGS)
-    if not basis.verified:
-        raise LimitError("The time limit passed before any basis was verified. Allow more time.")
+        choices = read_choices(graph, options)
+        basis = Basis(graph, choices, options.doubly, budget, options.random_seed)
+        hopeless = basis.hopeless_pair()
+    if options.max_landmarks is not None:
+        chosen, resolved = _within(basis, options.max_landmarks, hopeless is None, options)
+    elif hopeless is not None:
+        raise InputError(
+            f"No candidate can tell {hopeless[0]!r} from {hopeless[1]!r}. Allow one of them, or a node near them."
+        )
+    else:
+        find_basis(basis, options, until_stall=options.time_limit is None or options.method == "exact")
+        if not basis.verified:
+            raise LimitError("The time limit passed before any basis was verified. Allow more time.")
+        chosen, resolved = _without_idle_free_nodes(basis), 1.0
+    bound = np.inf if basis.proven() else basis.bound
+    fields = pipeline.result_fields(graph, chosen, choices.cost, bound, options, budget)
+    if resolved < 1:
+        fields |= {"optimal": False, "stop_reason": budget.stop_reason(False)}
+    coordinates = Coordinates(graph, np.flatnonzero(chosen), options.dimensions)
+    return MetricBasisResult(**fields, resolved=resolved, derive=coordinates.column)
 
-    undecided = graph.node_count - basis.forced_count if basis.size() > basis.forced_count else 0
-    refining, until_stall = options.refine != "none", options.time_limit is None or options.method == "exact"
+
+def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> None:
+    budget = basis.budget
+    with budget.stage("greedy", basis.size):
+        basis.offer(np.zeros_like(basis.forced), prunings=PRUNINGS)
+    if not basis.verified:
+        return
+    undecided = basis.graph.node_count - basis.forced_count if basis.size() > basis.forced_count else 0
+    refining = options.refine != "none"
     if options.method == "auto" and refining and pipeline.network_is_wanted(options, undecided):
         with budget.stage("probe", basis.size):
             improve(basis, options.refine, options.concurrency, until_stall=True, max_work=3e8)
-    if (options.method == "gnn" or not basis.proven()) and pipeline.network_is_wanted(options, undecided):
-        _propose(basis, options, budget)
+    if options.method == "mask-gnn":
+        propose_by_mask(basis, options)
+    elif (options.method == "gnn" or not basis.proven()) and pipeline.network_is_wanted(options, undecided):
+        propose(basis, options)
     if refining and not basis.proven():
         with budget.stage(options.refine, basis.size):
             improve(basis, options.refine, options.concurrency, until_stall=until_stall)
     if options.method == "exact" and not basis.proven():
         with budget.stage("exact", basis.size):
             prove_optimal(basis, options.concurrency)
-    return MetricBasisResult(**pipeline.result_fields(graph, basis.best, basis.bound, options, budget))
 
 
-def _propose(basis: Basis, options: CoverOptions, budget: Budget) -> None:
-    """Train the network on the known rows, repair what it proposes, and train on the rows that this finds."""
-    module = pipeline.load_network("basis_gnn", budget)
-    if module is None:
-        return
-    learner = module.Learner(basis.graph, options.device, options.concurrency, basis.seed())
-    proposals = []
-    with budget.stage("network", basis.size, str(learner.device)):
-        for _ in range(_NETWORK_ROUNDS):
-            problem = basis.problem(options.concurrency)
-            problem.raise_bounds(problem.relax(50))
-            basis.bound = max(basis.bound, basis.forced_count + int(problem.lower_bound()))
-            maps = learner.fit(problem)
-            if maps is None or (cover := problem.decode(problem.of_core(maps.T).T)) is None:
-                break
-            problem.replace(cover)
-            if (proposal := basis.repaired(problem.solution(), maps.mean(0) + 0.1, _PRUNINGS)) is not None:
-                proposals.append(proposal)
-        # Asked for by name, the network's own answer stands, even where greedy's was better.
-        if proposals:
-            basis.best = min(proposals + [basis.best] * (options.method != "gnn"), key=np.count_nonzero)
+def _without_idle_free_nodes(basis: Basis) -> Bytes:
+    """Every node that costs nothing was taken. Keep those that the others need."""
+    chosen, (_, required, cost) = basis.best > 0, basis.choices
+    if not (cost == 0).any():
+        return basis.best
+    among = Choices(chosen, chosen & (required | (cost > 0)), np.ones(len(cost)))
+    lean = Basis(basis.graph, among, basis.doubly, basis.budget, basis.seed())
+    lean.offer(np.zeros_like(basis.best), prunings=PRUNINGS)
+    return lean.best
+
+
+def _within(basis: Basis, most: int, possible: bool, options: MetricOptions) -> tuple[Bytes, float]:
+    """A basis of at most so many landmarks if one is found, or else the landmarks that identify the most nodes."""
+    budget, (allowed, required, _) = basis.budget, basis.choices
+    if (fixed := int(required.sum())) > most:
+        raise InputError(f"{fixed:,} nodes are required, which is more than max_landmarks.")
+    most = min(most, int(allowed.sum()))
+    if most * basis.graph.node_count > _MAX_DISTANCES:
+        raise LimitError(f"max_landmarks times the number of nodes may be at most {_MAX_DISTANCES:,}.")
+    with budget.stage("entropy", lambda: most):
+        pool = np.concatenate([np.flatnonzero(required), basis.random.permutation(np.flatnonzero(allowed & ~required))])
+        rows = distance_rows(basis.graph, pool[: pool_size(basis.graph, most)], budget.halt, most)
+        picked = by_information(rows, fixed, most, budget.halt)[:most]
+    if possible and basis.bound <= most:
+        find_basis(basis, options, until_stall=True)
+    if not (basis.verified and basis.size() <= most):
+        with budget.stage("exchange", lambda: most):
+            picked = picked if options.refine == "none" else exchange(rows, picked, fixed, budget, basis.random)
+            chosen = np.bincount(pool[picked], minlength=len(allowed)).astype(np.uint8)
+            return chosen, resolved_share(rows[picked])
+    return basis.best, 1.0

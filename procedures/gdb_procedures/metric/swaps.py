@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Bytes, Hashes, Indices, Longs
+from gdb_procedures.arrays import Array, Bools, Bytes, Hashes, Indices, Longs
 from gdb_procedures.compiled import below, halted, in_place, inner, scramble, signed
 from gdb_procedures.graph import Graph
 from gdb_procedures.metric.distances import Space, distance_row, new_space
@@ -39,12 +39,15 @@ class Swaps(NamedTuple):
     pairs: Longs
     score: Indices
     first_row: Array
+    #: When each node last moved. It must wait before it comes back, and one that is not allowed waits for ever.
     moved: Longs
     counter: Longs
     random: Hashes
 
 
-def new_swaps(graph: Graph, active: Longs, fixed_hashes: Hashes, start: Longs, seed: int, walks: int) -> Swaps:
+def new_swaps(
+    graph: Graph, allowed: Bools, active: Longs, fixed_hashes: Hashes, start: Longs, seed: int, walks: int
+) -> Swaps:
     """A walk from `start`, which must resolve the graph together with the landmarks behind `fixed_hashes`."""
     n, slots = graph.node_count, min(graph.node_count, max(_CACHED_DISTANCES // walks // graph.node_count, 1))
     swaps = Swaps(
@@ -61,7 +64,7 @@ def new_swaps(graph: Graph, active: Longs, fixed_hashes: Hashes, start: Longs, s
         np.empty((len(active), 2), np.int64),
         np.empty(n, np.uint32),
         np.empty(n, np.uint16),
-        np.full(n, -(2**40)),
+        np.where(allowed, -(2**40), 2**60),
         np.array([0, len(start), 0, 0]),
         np.array([seed], np.uint64),
     )

@@ -21,12 +21,14 @@ def choose_device(name: str) -> torch.device:
 
 
 @contextmanager
-def running(threads: int) -> Iterator[None]:
-    """Limit torch's threads, and turn running out of device memory into a remedy."""
+def running(threads: int, seed: int = 0) -> Iterator[None]:
+    """Limit torch's threads, seed it apart from the user's code, and turn a lack of device memory into a remedy."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        yield
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(seed)
+            yield
     except torch.OutOfMemoryError:
         raise DeviceError("The GPU ran out of memory. Choose the device cpu, or the method search.") from None
     finally:

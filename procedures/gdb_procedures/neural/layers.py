@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from gdb_procedures.arrays import Array
 from gdb_procedures.covering.instance import Instance
+from gdb_procedures.graph import Graph
 from gdb_procedures.neural.device import product, sparse
 
 with warnings.catch_warnings():
@@ -47,6 +48,13 @@ def incidence(instance: Instance, device: torch.device, *, normalised: bool) -> 
     return Operator(matrix(rows, columns), matrix(columns, rows))
 
 
+def adjacency(graph: Graph, device: torch.device) -> Operator:
+    """The matrix that sums over each node's neighbours, normalised."""
+    weights = gcn_weights(graph.indptr, graph.indices, graph.degrees())
+    matrix = sparse(graph.indptr, graph.indices, weights, graph.node_count, device)
+    return Operator(matrix, matrix)
+
+
 class ResidualGCN(nn.Module):
     """Updates targets (t, width) from sources (s, width) through an operator (t, s)."""
 
@@ -59,6 +67,31 @@ class ResidualGCN(nn.Module):
     def forward(self, targets: Tensor, sources: Tensor, operator: Operator) -> Tensor:
         update = torch.relu(self.convolution(sources, operator.forward) + self.own(targets))
         return self.norm(targets + update)  # type: ignore[no-any-return]
+
+
+class NodeEncoder(nn.Module):
+    """A learnt vector for each node of one graph, and graph convolutions, give states (nodes, width)."""
+
+    def __init__(self, nodes: int, width: int, depth: int) -> None:
+        super().__init__()
+        self.embedding = nn.Parameter(0.3 * torch.randn(nodes, width))
+        self.layers = nn.ModuleList(ResidualGCN(width) for _ in range(depth))
+
+    def forward(self, operator: Operator) -> Tensor:
+        state: Tensor = self.embedding
+        for layer in self.layers:
+            state = layer(state, state, operator)
+        return state
+
+
+def perceptron(width: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, outputs))
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
 
 
 def expected_cost(logits: Tensor, cost: Tensor, rows: Operator) -> Tensor:

@@ -25,8 +25,7 @@ def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, prog
     for done in range(graphs):
         progress(Step("Labelling graphs", done, graphs))
         examples.append(generated_example(random))
-    with running(1), torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
+    with running(1, seed):
         network = cover_gcn.CoverGCN().to(where)
         nn.init.constant_(network.maps.bias, -2.0)
         optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
