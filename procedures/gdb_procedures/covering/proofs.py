@@ -12,7 +12,7 @@ _FIRST_NODE_LIMIT = 30
 _GROWTH = 6
 
 
-def _attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats) -> int:
+def attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats) -> int:
     """Write one part's outcome into `cover` and `bounds`, and return the work that it took."""
     from gdb_procedures.covering.exact import branch_and_bound  # SCIP is loaded only when it is needed.
 
@@ -28,7 +28,7 @@ def prove(problem: CoverProblem) -> None:
     cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
     parts = np.flatnonzero(problem.open_parts())
     parts = parts[np.argsort(problem.part_entries[parts], kind="stable")]
-    run_all([partial(_attempt, problem, part, None, cover, bounds) for part in parts.tolist()], problem.threads)
+    run_all([partial(attempt, problem, part, None, cover, bounds) for part in parts.tolist()], problem.threads)
     problem.adopt(cover)
     problem.raise_bounds(bounds)
 
@@ -53,7 +53,7 @@ class Prover:
         for part in parts[np.argsort(price[parts], kind="stable")]:
             if price[part] > self._credit:
                 break
-            spent = _attempt(problem, part, int(self._node_limit[part]), cover, bounds)
+            spent = attempt(problem, part, int(self._node_limit[part]), cover, bounds)
             self._credit -= spent
             self._expected[part] = _GROWTH * max(spent / max(gap[part], 1) ** 2, self._expected[part] / 2)
             self._node_limit[part] *= _GROWTH

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from gdb_procedures.arrays import Array, Bytes, Longs
 from gdb_procedures.budget import run_all
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import Prover
+from gdb_procedures.covering.regions import Regions
 from gdb_procedures.covering.search import Walk, new_walk, search
 from gdb_procedures.progress import Step
 
@@ -21,6 +23,8 @@ _PATIENCE_PER_ENTRY = 3000
 _PATIENCE_RANGE = (3e7, 8e8)
 _GAIN_THAT_COUNTS = 1e-4
 _RELAXATION_STEPS = 1500
+#: A short memory suits graphs like random ones, and a long one those with a geometry. The walks differ in it.
+_MEMORIES = (2.0, 8.0, 1.0, 4.0)
 _DESTROYED_SHARE = 0.2
 _GREEDY_PATIENCE = 200
 
@@ -30,8 +34,9 @@ class SwapSearch:
 
     def __init__(self, problem: CoverProblem) -> None:
         self._problem = problem
-        self._walks = [new_walk(problem.core, problem.best, problem.seed()) for _ in range(problem.threads)]
-        self._prover = Prover(problem)
+        memories = islice(cycle(_MEMORIES), problem.threads)
+        self._walks = [new_walk(problem.core, problem.best, problem.seed(), memory) for memory in memories]
+        self._prover, self._regions = Prover(problem), Regions(problem)
         #: Work spent in each part since it last improved, for each of its entries.
         self._idle = np.zeros(len(problem.part_bound))
         self._relaxation_steps = 0
@@ -60,13 +65,15 @@ class SwapSearch:
         steps = max(work // (8 * entries), 1) if self._relaxation_steps < _RELAXATION_STEPS else 0
         tasks: list[Callable[[], Any]] = [
             partial(self._prover.spend, work * problem.threads / 3, self._idle > _ROUND_PER_ENTRY),
+            partial(self._regions.spend, work * problem.threads, self._idle > _ROUND_PER_ENTRY),
             partial(problem.relax, steps),
             *(partial(self._walk, walk, quota, problem.seed()) for walk in self._walks),
         ]
-        (exact_cover, exact_bounds), bounds, *walked = run_all(tasks, len(tasks) if problem.threads > 1 else 1)
+        (exact_cover, exact_bounds), patched, bounds, *walked = run_all(tasks, len(tasks) if problem.threads > 1 else 1)
 
         before = problem.part_cost
         problem.adopt(exact_cover)
+        problem.adopt(patched)
         for walk, (_, current) in zip(self._walks, walked, strict=True):
             problem.adopt(walk.best)
             problem.adopt(current)

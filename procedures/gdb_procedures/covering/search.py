@@ -1,7 +1,8 @@
 """Row-weighting swap search.
 
 The walk keeps a set of columns that is cheaper than the best cover, and so leaves a few rows uncovered.
-Rows that stay uncovered gain weight, until covering them is worth uncovering others.
+Rows that stay uncovered gain weight, until covering them is worth uncovering others. Weights fade towards
+their mean, so they reflect recent trouble, and the mean rises, so the walk slowly cools.
 """
 
 from typing import NamedTuple
@@ -14,19 +15,20 @@ from gdb_procedures.covering.instance import NOWHERE, Instance
 
 #: A row's state shares a cache line. `owner` is the XOR of its chosen columns: the sole one when count is 1.
 _ROW = np.dtype([("count", "u4"), ("owner", "u4"), ("weight", "u4"), ("place", "u4")], align=True)
-#: `loss` is the weight that only this column covers, `relief` the part of it that candidate `mark` covers too.
-_COLUMN = np.dtype(
-    [("loss", "f8"), ("per_cost", "f8"), ("relief", "f8"), ("mark", "i8"), ("moved", "i8"), ("place", "u4")],
-    align=True,
-)
-_FIRST_WEIGHT = 50
+#: `loss` is the weight that only this column covers. An extra last column stands for none, and is never cheapest.
+_COLUMN = np.dtype([("loss", "f8"), ("per_cost", "f8"), ("moved", "i8"), ("place", "u4")], align=True)
+FIRST_WEIGHT = 50
+_MAX_MEAN_WEIGHT = 1000
+#: Weights fade once in a sweep of a move for each row. A small part counts as this many rows, or it would forget
+#: too soon to leave a local optimum.
+_SMALLEST_CROWD = 2000
 #: A move stops weighing further candidates after this many list entries.
 _WORK_PER_MOVE = 4000
 #: One move in so many is made at random, which breaks cycles.
 _CHANCE_MOVE = 1000
 #: Adds a column's age to its key, below the smallest difference in loss.
 _AGE = 2.0**-34
-_HEAP, _UNCOVERED, _CHANGED, _CLOCK, _MARK = range(5)
+_HEAP, _UNCOVERED, _CHANGED, _CLOCK = range(4)
 
 
 class Walk(NamedTuple):
@@ -36,21 +38,28 @@ class Walk(NamedTuple):
     best: Bytes
     row: Array
     column: Array
-    #: Chosen columns with the least loss per unit of cost on top, the oldest on ties.
+    #: Chosen columns with the least loss per unit of cost on top, the oldest on ties. A key may be too low,
+    #: except at the top: a loss that rises is noticed only when it gets there.
     heap: Indices
     key: Floats
     uncovered: Indices
     #: The columns that may differ between `chosen` and `best`.
     changed: Indices
     is_changed: Bytes
+    #: Scratch for one candidate: its rows' sole owners and weights, and the weight that it takes off each owner.
+    owned: Array
+    relief: Longs
+    #: In how many moves for each row a weight fades.
+    memory: float
     counter: Longs
     random: Hashes
 
 
-def new_walk(instance: Instance, cover: Bytes, seed: int) -> Walk:
-    row, column = np.zeros(instance.rows, _ROW), np.zeros(instance.columns, _COLUMN)
-    row["weight"] = _FIRST_WEIGHT
-    column["per_cost"] = instance.cost.sum() / instance.cost / max(instance.columns, 1)
+def new_walk(instance: Instance, cover: Bytes, seed: int, memory: float = 3.0) -> Walk:
+    row, column = np.zeros(instance.rows, _ROW), np.zeros(instance.columns + 1, _COLUMN)
+    row["weight"] = FIRST_WEIGHT
+    column[-1] = np.inf, 1, 0, NOWHERE
+    column["per_cost"][:-1] = instance.cost.sum() / instance.cost / max(instance.columns, 1)
     return Walk(
         cover.copy(),
         cover.copy(),
@@ -58,19 +67,35 @@ def new_walk(instance: Instance, cover: Bytes, seed: int) -> Walk:
         column,
         np.empty(instance.columns, np.uint32),
         np.empty(instance.columns),
-        np.empty(instance.rows, np.uint32),
+        np.empty(instance.rows + 1, np.uint32),
         np.empty(instance.columns, np.uint32),
         np.zeros(instance.columns, np.uint8),
-        np.zeros(5, np.int64),
+        np.empty((np.diff(instance.column_start).max(initial=0), 2), np.uint32),
+        np.zeros(instance.columns + 1, np.int64),
+        memory,
+        np.zeros(4, np.int64),
         np.array([seed], np.uint64),
     )
 
 
 @inner
+def _key(walk: Walk, column: int) -> float:
+    state = walk.column[column]
+    key: float = state["loss"] * state["per_cost"] + state["moved"] * _AGE
+    return key
+
+
+@inner
+def _sole_owner(walk: Walk, row: int) -> int:
+    """The one chosen column that covers a row, or else the extra column. It takes no branch."""
+    state = walk.row[row]
+    return min(unsigned(state["owner"] | -signed(state["count"] != 1)), unsigned(len(walk.chosen)))
+
+
+@inner
 def _settle(walk: Walk, column: int, at: int) -> None:
     """Put a column into the heap, starting from the hole at `at`."""
-    state, size = walk.column[column], walk.counter[_HEAP]
-    key = state["loss"] * state["per_cost"] + state["moved"] * _AGE
+    state, size, key = walk.column[column], walk.counter[_HEAP], _key(walk, column)
     while at and walk.key[(at - 1) >> 1] > key:
         parent = (at - 1) >> 1
         walk.heap[at], walk.key[at] = walk.heap[parent], walk.key[parent]
@@ -95,11 +120,17 @@ def _offer(walk: Walk, column: int) -> None:
 
 
 @inner
-def _change_loss(walk: Walk, column: int, amount: float) -> None:
+def _lower_loss(walk: Walk, column: int, amount: float) -> None:
     state = walk.column[column]
-    state["loss"] += amount
-    if state["place"] != NOWHERE:
+    state["loss"] -= amount
+    if state["place"] != NOWHERE and _key(walk, column) < walk.key[state["place"]]:
         _settle(walk, column, signed(state["place"]))
+
+
+@inner
+def _refresh_top(walk: Walk) -> None:
+    while walk.counter[_HEAP] and _key(walk, walk.heap[0]) > walk.key[0]:
+        _settle(walk, walk.heap[0], signed(0))
 
 
 @inner
@@ -114,8 +145,9 @@ def _flip(walk: Walk, column: int) -> None:
 
 @inner
 def _uncover(walk: Walk, row: int) -> None:
+    """List a row if nothing covers it. It is written in any case, and kept by counting."""
     walk.row[row]["place"], walk.uncovered[walk.counter[_UNCOVERED]] = walk.counter[_UNCOVERED], row
-    walk.counter[_UNCOVERED] += 1
+    walk.counter[_UNCOVERED] += walk.row[row]["count"] == 0
 
 
 @inner
@@ -130,10 +162,11 @@ def _add(instance: Instance, walk: Walk, column: int) -> None:
             last = walk.uncovered[walk.counter[_UNCOVERED]]
             walk.uncovered[state["place"]], walk.row[last]["place"] = last, state["place"]
         elif state["count"] == 1:
-            _change_loss(walk, state["owner"], -float(state["weight"]))
+            _lower_loss(walk, state["owner"], float(state["weight"]))
         state["count"] += 1
         state["owner"] ^= column
     walk.column[column]["loss"] = loss
+    _refresh_top(walk)
 
 
 @inner
@@ -146,10 +179,9 @@ def _remove_top(instance: Instance, walk: Walk) -> int:
         state = walk.row[row]
         state["count"] -= 1
         state["owner"] ^= column
-        if state["count"] == 0:
-            _uncover(walk, row)
-        elif state["count"] == 1:
-            _change_loss(walk, state["owner"], float(state["weight"]))
+        _uncover(walk, row)
+        walk.column[_sole_owner(walk, row)]["loss"] += state["weight"]
+    _refresh_top(walk)
     return column
 
 
@@ -167,18 +199,17 @@ def _best_addition(instance: Instance, walk: Walk, row: int) -> tuple[int, int]:
         moved = walk.column[column]["moved"]
         if moved + 1 == walk.counter[_CLOCK]:
             continue
-        walk.counter[_MARK] += 1
-        mark, gain, removal = walk.counter[_MARK], 0.0, floor
+        gain, removal = 0, floor
         rows = span(instance.column_start, instance.column_rows, column)
-        for covered in rows:
-            state = walk.row[covered]
-            if state["count"] == 1:
-                owner = walk.column[state["owner"]]
-                relief = state["weight"] + (owner["relief"] if owner["mark"] == mark else 0.0)
-                owner["relief"], owner["mark"] = relief, mark
-                removal = min(removal, (owner["loss"] - relief) * owner["per_cost"])
-            elif state["count"] == 0:
-                gain += state["weight"]
+        for i, covered in enumerate(rows):  # Three plain passes beat one in which each load waits for a store.
+            walk.owned[i, 0], walk.owned[i, 1] = _sole_owner(walk, covered), walk.row[covered]["weight"]
+            gain += walk.row[covered]["weight"] * (walk.row[covered]["count"] == 0)
+        for i in range(len(rows)):
+            walk.relief[walk.owned[i, 0]] += walk.owned[i, 1]
+        for i in range(len(rows)):
+            owner = walk.owned[i, 0]
+            removal = min(removal, (walk.column[owner]["loss"] - walk.relief[owner]) * walk.column[owner]["per_cost"])
+            walk.relief[owner] = 0
         score = gain * walk.column[column]["per_cost"] - (removal if removal < np.inf else 0.0) - moved * _AGE
         if score > best_score:
             best, best_score = column, score
@@ -208,15 +239,32 @@ def _enter(instance: Instance, walk: Walk, rows: range, columns: range) -> tuple
                 walk.row[row]["count"] += 1
                 walk.row[row]["owner"] ^= column
     for row in rows:
-        state = walk.row[row]
-        if state["count"] == 0:
-            _uncover(walk, row)
-        elif state["count"] == 1:
-            walk.column[state["owner"]]["loss"] += state["weight"]
+        _uncover(walk, row)
+        walk.column[_sole_owner(walk, row)]["loss"] += walk.row[row]["weight"]
     for column in columns:
         if walk.chosen[column]:
             _offer(walk, unsigned(column))
     return cost, best_cost
+
+
+@inner
+def _fade(walk: Walk, rows: range, moves: int) -> None:
+    """Move weights towards their mean, rounding at random. Losses are stale until the part is entered again."""
+    total = 0.0
+    for row in rows:
+        total += walk.row[row]["weight"]
+    mean, kept = min(total / len(rows), _MAX_MEAN_WEIGHT), np.exp(-moves / len(rows) / walk.memory)
+    for row in rows:
+        walk.row[row]["weight"] = mean + kept * (walk.row[row]["weight"] - mean) + below(walk.random, 1024) / 1024
+
+
+@inner
+def _troubled_row(walk: Walk) -> int:
+    """Raise the weight of one uncovered row, and return the heavier of two others."""
+    count = walk.counter[_UNCOVERED]
+    walk.row[walk.uncovered[below(walk.random, count)]]["weight"] += 1
+    first, second = walk.uncovered[below(walk.random, count)], walk.uncovered[below(walk.random, count)]
+    return unsigned(first if walk.row[first]["weight"] >= walk.row[second]["weight"] else second)
 
 
 @in_place
@@ -236,38 +284,38 @@ def search(
     """
     made = 0
     for part in range(len(quota)):
-        work = quota[part]
-        if work <= 0 or halted(halt):
-            continue
+        work, best_cost = quota[part], np.inf
         rows, columns = (
             range(row_bounds[part], row_bounds[part + 1]),
             range(column_bounds[part], column_bounds[part + 1]),
         )
-        cost, best_cost = _enter(instance, walk, rows, columns)
-        added = NOWHERE
-        while True:
-            while walk.counter[_HEAP] and (
-                cost >= best_cost * (1 - 1e-12) or walk.key[0] < 1e-3 + walk.counter[_CLOCK] * _AGE
-            ):
-                cost -= instance.cost[_remove_top(instance, walk)]
-            if added != NOWHERE:
-                _offer(walk, added)
-                added = NOWHERE
-                if cost >= best_cost * (1 - 1e-12):
+        while work > 0 and made < moves and best_cost > goal[part] and not halted(halt):
+            cost, best_cost = _enter(instance, walk, rows, columns)
+            added, first = NOWHERE, made
+            last = min(moves, made + max(len(rows), len(columns), _SMALLEST_CROWD))
+            while True:
+                while walk.counter[_HEAP] and (
+                    cost >= best_cost * (1 - 1e-12) or walk.key[0] < 1e-3 + walk.counter[_CLOCK] * _AGE
+                ):
+                    cost -= instance.cost[_remove_top(instance, walk)]
+                if added != NOWHERE:
+                    _offer(walk, added)
+                    added = NOWHERE
+                    if cost >= best_cost * (1 - 1e-12):
+                        continue
+                if walk.counter[_UNCOVERED] == 0:
+                    best_cost = cost
+                    for column in walk.changed[: walk.counter[_CHANGED]]:
+                        walk.best[column], walk.is_changed[column] = walk.chosen[column], 0
+                    walk.counter[_CHANGED] = 0
                     continue
-            if walk.counter[_UNCOVERED] == 0:
-                best_cost = cost
-                for column in walk.changed[: walk.counter[_CHANGED]]:
-                    walk.best[column], walk.is_changed[column] = walk.chosen[column], 0
-                walk.counter[_CHANGED] = 0
-                continue
-            if work <= 0 or made == moves or best_cost <= goal[part] or halted(halt):
-                break
-            made += 1
-            walk.counter[_CLOCK] += 1
-            walk.row[walk.uncovered[below(walk.random, walk.counter[_UNCOVERED])]]["weight"] += 1
-            added, spent = _best_addition(instance, walk, walk.uncovered[below(walk.random, walk.counter[_UNCOVERED])])
-            _add(instance, walk, added)
-            cost += instance.cost[added]
-            work -= spent + 60
+                if work <= 0 or made == last or best_cost <= goal[part] or halted(halt):
+                    break
+                made += 1
+                walk.counter[_CLOCK] += 1
+                added, spent = _best_addition(instance, walk, _troubled_row(walk))
+                _add(instance, walk, added)
+                cost += instance.cost[added]
+                work -= spent + 60
+            _fade(walk, rows, (made - first) * len(rows) // max(len(rows), _SMALLEST_CROWD))
     return made
