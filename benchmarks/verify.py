@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import shortest_path
+from scipy.sparse.csgraph import breadth_first_order
 
 
 def adjacency(graph):
@@ -21,11 +21,18 @@ def dominates(graph, nodes):
 
 
 def resolves(graph, nodes):
-    """Refine the classes of nodes with equal distances, a landmark at a time."""
-    matrix, classes = adjacency(graph), np.zeros(graph.node_count, np.int64)
+    """Refine the classes of nodes with equal distances, a landmark at a time, looking only at nodes still alike."""
+    matrix, count = adjacency(graph), graph.node_count
+    alike, classes = np.arange(count), np.zeros(count, np.int64)
     landmarks = _numbers(graph, nodes)
-    for start in range(0, len(landmarks), 64):
-        for row in shortest_path(matrix, "D", unweighted=True, indices=landmarks[start : start + 64]):
-            hops = np.where(np.isinf(row), graph.node_count, row).astype(np.int64)
-            classes = np.unique(classes * (graph.node_count + 1) + hops, return_inverse=True)[1]
-    return len(np.unique(classes)) == graph.node_count
+    for landmark in landmarks:
+        order, parent = breadth_first_order(matrix, landmark)
+        place, hops = np.empty(count, np.int64), np.full(count, count)
+        place[order] = np.arange(len(order))
+        above, ends = place[parent[order[1:]]], [1]  # Each level holds the children of the one before.
+        while ends[-1] < len(order):
+            ends.append(1 + int(above.searchsorted(ends[-1])))
+        hops[order] = np.arange(len(ends)).repeat(np.diff([0, *ends]))
+        _, classes, sizes = np.unique(classes * (count + 1) + hops[alike], return_inverse=True, return_counts=True)
+        alike, classes = alike[sizes[classes] > 1], classes[sizes[classes] > 1]
+    return len(alike) < 2

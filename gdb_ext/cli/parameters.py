@@ -65,4 +65,4 @@ def options_of(model: type[BaseModel]) -> list[click.Parameter]:
 
 def given(model: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:
     """The model's options that the user gave."""
-    return {name: values[name] for name in model.model_fields if values[name] is not None}
+    return {name: values[name] for name in model.model_fields if values.get(name) is not None}

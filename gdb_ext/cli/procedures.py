@@ -1,6 +1,5 @@
 """A command for each procedure in the table."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -12,29 +11,20 @@ import click
 
 import gdb_ext as gx
 from gdb_ext.cli import display
-from gdb_ext.cli.parameters import ENV_FILE, FILE, JSON, given, options_of
+from gdb_ext.cli.parameters import FILE, JSON, given, options_of
+from gdb_ext.cli.source import SOURCE_OPTIONS, check_output, check_source, open_graph
 from gdb_ext.table import Procedure
 from gdb_loaders.files.options import FileOptions
 from gdb_procedures.errors import Interrupted
 from gdb_procedures.options import holds_nodes
-from gdb_procedures.progress import Progress, Step
 from gdb_procedures.results import Result
 
-_SELECTION = [
-    click.Option(["--file"], type=FILE, help="Read the graph from an edge list, CSV or PACE file, not from Neo4j."),
-    click.Option(["--label", "labels"], multiple=True, help="Select nodes with this label. Repeat for several."),
-    click.Option(["--type", "types"], multiple=True, help="Select relationships of this type. Repeat for several."),
-    click.Option(["--key"], help="The property that identifies a node. By default, its element id."),
-    click.Option(["--query"], help="Select what this read-only Cypher returns as source and target."),
-    ENV_FILE,
-]
 _DELIVERY = [
     click.Option(["--write"], metavar="PROPERTY", help="Store the answer: true on its nodes, or their vectors."),
     click.Option(["--overwrite"], is_flag=True, help="Let --write replace values that it did not write."),
     JSON,
     click.Option(["--output"], type=FILE, help="Save the nodes as CSV, or everything if the name ends in .json."),
 ]
-_DATABASE_ONLY = ("labels", "types", "key", "query", "env_file")
 
 
 def _column_options(columns: Mapping[str, str]) -> Iterator[click.Option]:
@@ -49,7 +39,7 @@ def procedure_command(procedure: Procedure[Result]) -> click.Command:
         procedure.name,
         callback=partial(_run, procedure),
         params=[
-            *_SELECTION,
+            *SOURCE_OPTIONS,
             *options_of(procedure.options),
             *_DELIVERY,
             *_column_options(procedure.result.COLUMNS),
@@ -69,7 +59,7 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
     result, written = None, {}
     try:
         with display.progress_display() as progress, ExitStack() as stack:
-            graph = _open_graph(values, stack, progress)
+            graph = open_graph(values, stack, progress)
             for name, field in procedure.options.model_fields.items():
                 if name in options and holds_nodes(field):
                     ids, texts = graph.parse_ids(list(options[name])), options[name]
@@ -93,34 +83,13 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
 
 def _check_combination(values: dict[str, Any], writes: list[str]) -> None:
     """Find mistakes before the work, not after it."""
-    file, output = values["file"], values["output"]
-    if file is not None and (writes or any(values[name] for name in _DATABASE_ONLY)):
-        raise click.UsageError(
-            "--file reads no database, so it cannot go with --label, --type, --key, --query, --env-file or --write. "
-            "To write results back, load the file with `gdb-ext import` first."
-        )
-    if file is None and (unused := given(FileOptions, values)):
-        raise click.UsageError(f"--{min(unused).replace('_', '-')} describes a file, so it needs --file.")
+    check_source(values, writing=bool(writes))
     if len({*writes, values.get("cost")}) <= len(writes):
         raise click.UsageError("Each written property needs a name of its own, and cannot be the cost.")
     if values["overwrite"] and not writes:
         raise click.UsageError("--overwrite needs --write.")
-    if output is not None:
-        if output.exists() and any(
-            path and path.exists() and path.samefile(output)
-            for path in (file, values["env_file"], values.get("weights"))
-        ):
-            raise click.UsageError("--output would replace an input file.")
-        if not os.access(output if output.exists() else output.parent, os.W_OK):
-            raise click.UsageError(f"Cannot write {output}.")
-
-
-def _open_graph(values: dict[str, Any], stack: ExitStack, progress: Progress) -> Any:
-    if values["file"] is not None:
-        progress(Step(f"Reading {values['file']}"))
-        return gx.read_graph(values["file"], **given(FileOptions, values))
-    database = stack.enter_context(gx.connect(env_file=values["env_file"]))
-    return database.graph(values["labels"], values["types"], values["key"], query=values["query"])
+    if values["output"] is not None:
+        check_output(values["output"], values)
 
 
 def _show(result: Result, written: dict[str, Any], values: dict[str, Any]) -> None:

@@ -110,6 +110,37 @@ def test_a_credentials_file_works_as_downloaded(db, server, cypher, tmp_path, mo
     assert cli("dominating-set", "--env-file", tmp_path / "aura.txt", "--key", "id").stdout == "5\n"
 
 
+def test_variants_and_their_values(configured, cypher, tmp_path):
+    cypher("CREATE (:Shop {id: 1})<-[:T]-(:Depot {id: 2, rent: 2.5})-[:T]->(:Shop {id: 3, rent: 1})")
+    shape = ["--key", "id", "--cost", "rent", "--candidate-label", "Depot", "--direction", "outgoing", "--radius", 2]
+    result = cli("dominating-set", *shape, "--write", "hub", "--write-dominator", "servedBy", "--values", "dominator")
+    assert result.stdout == "1\t2\n2\t2\n3\t2\n" and "cost 2.5, optimal" in result.stderr
+    assert cypher("MATCH (n:Shop|Depot) RETURN n.hub, n.servedBy ORDER BY n.id") == [[None, 2], [True, 2], [None, 2]]
+    assert "No candidate reaches 1" in cli("dominating-set", "--key", "id", "--forbidden", "1,2", code=1).stderr
+    assert "of its own" in cli("dominating-set", *shape, "--write", "rent", "--overwrite", code=2).stderr
+    notes = cli("metric-basis", "--key", "id", "--doubly", "--write-rank", "rank", "--write-coordinates", "at").stderr
+    assert "use 2 landmarks, and identify 100.0%" in notes
+    assert cypher("MATCH (n:Depot) RETURN n.at, n.rank") == [[[1, 1], None]]
+    cli("embed", "--key", "id", "--steps", 2, "--dimensions", 4, "--write", "vector", "--output", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().startswith("node,embedding")
+    assert cypher("MATCH (n:Shop|Depot) RETURN DISTINCT size(n.vector)") == [[4]]
+
+
+def test_locate_says_when_it_cannot_tell(tmp_path):
+    nx.write_edgelist(nx.path_graph(9), path := tmp_path / "pipe.txt", data=False)
+    found = json.loads(cli("locate", "--file", path, "--times", "0=106,8=110", "--hop-time", 2, "--json").stdout)
+    assert (found["nodes"][0], found["start_time"], found["ambiguous"]) == (3, 100, False)
+    assert "first 2 cannot be told apart" in cli("locate", "--file", path, "--distances", "4=1").stderr
+    assert "ID=NUMBER" in cli("locate", "--file", path, "--distances", "4", code=2).stderr
+
+
+def test_train_tunes_on_a_file(tmp_path):
+    nx.write_edgelist(nx.random_regular_graph(4, 500, seed=0), path := tmp_path / "graph.txt", data=False)
+    assert "Saved" in cli("train", "--file", path, "--graphs", 2, "--steps", 40, "--output", tmp_path / "own").stdout
+    arguments = ["--file", path, "--method", "gnn", "--refine", "none", "--weights", tmp_path / "own", "--json"]
+    assert json.loads(cli("dominating-set", *arguments).stdout)["stages"][-1]["name"] == "network"
+
+
 def test_only_what_is_needed_is_imported(configured, karate):
     def imported(*arguments):
         return {line.split("|")[-1].strip() for line in process(*arguments).stderr.splitlines()}

@@ -5,8 +5,8 @@ import pytest
 import gdb_ext as gx
 from benchmarks.verify import resolves
 from gdb_loaders.memory import edge_list
-from gdb_procedures.metric import pairs
 from gdb_procedures.choices import Choices
+from gdb_procedures.metric import pairs
 from tests import graphs
 
 EVERY_NODE = Choices(np.ones(40, bool), np.zeros(40, bool), np.ones(40))
@@ -74,7 +74,7 @@ def test_known_dimensions(graph, dimension):
 
 
 def test_the_network_alone_beats_greedy_and_search_beats_both():
-    graph = edge_list(nx.barabasi_albert_graph(500, 2, seed=7)).to_graph()
+    graph = edge_list(nx.random_geometric_graph(1000, 0.06, seed=7)).to_graph()
     greedy = gx.metric_basis(graph, method="search", refine="none")
     network = gx.metric_basis(graph, method="gnn", refine="none")
     searched = gx.metric_basis(graph, method="search")

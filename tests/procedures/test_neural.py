@@ -4,7 +4,10 @@ import torch
 from safetensors.torch import load_file
 
 import gdb_ext as gx
+from benchmarks.families import generated
+from gdb_procedures.domination.solver import reduced_problem
 from gdb_procedures.neural import cover_gcn, training
+from gdb_procedures.options import DominationOptions
 from tests import graphs
 
 GRAPH = nx.random_regular_graph(4, 200, seed=0)
@@ -39,6 +42,28 @@ def test_only_the_best_map_and_the_nearest_label_count():
     logits = torch.tensor([[9.0, 9, 9, 9], [-9, 9, 9, -9]]).T
     assert training.hindsight_loss(logits, labels) == pytest.approx(0, abs=1e-3)
     assert training.hindsight_loss(logits[:, :1], labels) == pytest.approx(18, abs=1e-2)
+
+
+def test_tuning_starts_from_the_shipped_weights_and_the_result_is_used(tmp_path):
+    graph = gx.Graph.from_edges(nx.grid_2d_graph(40, 40).edges)
+    own = reduced_problem(graph, DominationOptions())
+    training.train(tmp_path / "own", graphs=4, steps=40, seed=0, device="cpu", own=own)
+    tuned, shipped = (load_file(path)["maps.weight"] for path in (tmp_path / "own", cover_gcn.SHIPPED_WEIGHTS))
+    assert 0 < (tuned - shipped).abs().max() < 0.05
+    answers = [gx.dominating_set(graph, method="gnn", refine="none", weights=w).nodes for w in (tmp_path / "own", None)]
+    assert answers[0] != answers[1]
+
+
+def test_a_file_that_holds_no_weights_is_refused(tmp_path):
+    (tmp_path / "notes").write_text("not weights")
+    with pytest.raises(gx.InputError, match="does not hold weights"):
+        gx.dominating_set(GRAPH, method="gnn", weights=tmp_path / "notes")
+
+
+@pytest.mark.parametrize("family", ["geometric", "mesh", "regular", "small-world"])
+def test_the_network_alone_beats_greedy_on_unseen_graphs(family):
+    result = gx.dominating_set(generated(family, 3000, 8), method="gnn", refine="none")
+    assert result.size < 0.96 * next(stage.size for stage in result.stages if stage.name == "greedy")
 
 
 def test_a_seed_reproduces_the_weights(tmp_path):

@@ -26,8 +26,9 @@ class CoverProblem:
         )
         self.core = restrict(instance, rows, self._columns)
         self.part_entries = np.diff(self.core.row_start[self.row_bounds])
-        self.forced_count = int(self._reduction.forced.sum())
-        self.forced_cost = float(instance.cost[self._reduction.forced > 0].sum())
+        self.forced = self._reduction.forced
+        self.forced_count = int(self.forced.sum())
+        self.forced_cost = float(instance.cost[self.forced > 0].sum())
         self._integral = bool((self.core.cost % 1 == 0).all())
         self.relaxation = new_relaxation(self.core)
         self.part_bound = np.zeros(len(self.part_entries))
@@ -51,7 +52,7 @@ class CoverProblem:
 
     def solution(self) -> Bytes:
         """The best cover, in the columns of the original instance."""
-        chosen = self._reduction.forced.copy()
+        chosen = self.forced.copy()
         chosen[self._columns] = self.best
         return chosen
 
@@ -105,13 +106,13 @@ class CoverProblem:
             self.seed() if seed is None else seed,
         )
 
-    def decode(self, maps: Array) -> Bytes | None:
+    def decode(self, maps: Array, starts: Array | None = None) -> Bytes | None:
         """The best pieces of the greedy covers that follow each row of `maps`, or None if halted at once."""
 
-        def follow(preference: Array, seed: int) -> Bytes | None:
-            return None if self.budget.halted else self.greedy(None, preference, seed)
+        def follow(i: int, seed: int) -> Bytes | None:
+            return None if self.budget.halted else self.greedy(None if starts is None else starts[i], maps[i], seed)
 
-        covers = run_all([partial(follow, row, self.seed()) for row in maps], self.threads)
+        covers = run_all([partial(follow, i, self.seed()) for i in range(len(maps))], self.threads)
         merged = None
         for cover in sorted((c for c in covers if c is not None), key=lambda c: (self.core.cost * c).sum()):
             merged = cover if merged is None else recombine(self.core, merged, cover)

@@ -12,7 +12,7 @@ _FIRST_NODE_LIMIT = 30
 _GROWTH = 6
 
 
-def attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats) -> int:
+def _attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats) -> int:
     """Write one part's outcome into `cover` and `bounds`, and return the work that it took."""
     from gdb_procedures.covering.exact import branch_and_bound  # SCIP is loaded only when it is needed.
 
@@ -23,38 +23,41 @@ def attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Byt
     return work
 
 
-def prove(problem: CoverProblem) -> None:
-    """Solve every open part to optimality, the smallest first, unless the run halts."""
+def prove(problem: CoverProblem, node_limit: int | None = None) -> int:
+    """Solve every open part, the smallest first, to optimality unless a limit comes first. Returns the work."""
     cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
     parts = np.flatnonzero(problem.open_parts())
     parts = parts[np.argsort(problem.part_entries[parts], kind="stable")]
-    run_all([partial(attempt, problem, part, None, cover, bounds) for part in parts.tolist()], problem.threads)
+    work = run_all(
+        [partial(_attempt, problem, part, node_limit, cover, bounds) for part in parts.tolist()], problem.threads
+    )
     problem.adopt(cover)
     problem.raise_bounds(bounds)
+    return sum(work)
 
 
 class Prover:
     """Spends a share of the search's work on the proofs that look cheapest, and tries harder after a failure."""
 
-    def __init__(self, problem: CoverProblem) -> None:
+    def __init__(self, problem: CoverProblem, credit: float) -> None:
         self._problem = problem
-        self._credit = 0.0
+        self.credit = credit
         self._node_limit = np.full(len(problem.part_bound), _FIRST_NODE_LIMIT)
         self._expected = 1e6 + problem.part_entries * (500 + 10.0 * np.diff(problem.row_bounds))
 
     def spend(self, work: float, settled: Bools) -> tuple[Bytes, Floats]:
         """Attempt parts in which the search has `settled`. Returns a cover and bounds, and changes neither."""
         problem = self._problem
-        self._credit += work
+        self.credit += work
         cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
         gap = (problem.part_cost - problem.part_bound) / problem.core.cost.mean()
         price = self._expected * np.maximum(gap, 1) ** 2
-        parts = np.flatnonzero(problem.open_parts() & settled & (price <= self._credit))
+        parts = np.flatnonzero(problem.open_parts() & settled & (price <= self.credit))
         for part in parts[np.argsort(price[parts], kind="stable")]:
-            if price[part] > self._credit:
+            if price[part] > self.credit:
                 break
-            spent = attempt(problem, part, int(self._node_limit[part]), cover, bounds)
-            self._credit -= spent
+            spent = _attempt(problem, part, int(self._node_limit[part]), cover, bounds)
+            self.credit -= spent
             self._expected[part] = _GROWTH * max(spent / max(gap[part], 1) ** 2, self._expected[part] / 2)
             self._node_limit[part] *= _GROWTH
         return cover, bounds

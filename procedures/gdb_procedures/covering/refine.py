@@ -12,7 +12,7 @@ from gdb_procedures.budget import run_all
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import Prover
 from gdb_procedures.covering.regions import Regions
-from gdb_procedures.covering.search import Walk, new_walk, search
+from gdb_procedures.covering.search import FIRST_WEIGHT, Walk, new_walk, search
 from gdb_procedures.progress import Step
 
 #: A round is long enough to repay rebuilding the walks' state and recombining their covers.
@@ -23,8 +23,10 @@ _PATIENCE_PER_ENTRY = 3000
 _PATIENCE_RANGE = (3e7, 8e8)
 _GAIN_THAT_COUNTS = 1e-4
 _RELAXATION_STEPS = 1500
-#: A short memory suits graphs like random ones, and a long one those with a geometry. The walks differ in it.
-_MEMORIES = (2.0, 8.0, 1.0, 4.0)
+#: Each walk's memory, and how far its weights lean on the relaxation's prices. Graphs like random ones want
+#: little of both, and graphs with a geometry more.
+_TEMPERS = ((2.5, 0.1), (8.0, 0.4), (1.0, 0.0), (4.0, 0.7))
+_LONE_TEMPER = (3.0, 0.2)
 _DESTROYED_SHARE = 0.2
 _GREEDY_PATIENCE = 200
 
@@ -32,11 +34,15 @@ _GREEDY_PATIENCE = 200
 class SwapSearch:
     """An independent walk on each thread. After each round their covers are recombined into the best one."""
 
-    def __init__(self, problem: CoverProblem) -> None:
+    def __init__(self, problem: CoverProblem, proof_credit: float = 0.0) -> None:
         self._problem = problem
-        memories = islice(cycle(_MEMORIES), problem.threads)
-        self._walks = [new_walk(problem.core, problem.best, problem.seed(), memory) for memory in memories]
-        self._prover, self._regions = Prover(problem), Regions(problem)
+        tempers = list(islice(cycle(_TEMPERS), problem.threads)) if problem.threads > 1 else [_LONE_TEMPER]
+        self._walks = [new_walk(problem.core, problem.best, problem.seed(), memory) for memory, _ in tempers]
+        self._leanings = [leaning for _, leaning in tempers]
+        self._follow_prices()
+        for walk in self._walks:
+            walk.row["weight"] = FIRST_WEIGHT * walk.prior
+        self.prover, self._regions = Prover(problem, proof_credit), Regions(problem)
         #: Work spent in each part since it last improved, for each of its entries.
         self._idle = np.zeros(len(problem.part_bound))
         self._relaxation_steps = 0
@@ -57,6 +63,13 @@ class SwapSearch:
             budget.progress(Step(f"Searching: best {problem.size():,}"))
         problem.replace(problem.greedy(problem.best))
 
+    def _follow_prices(self) -> None:
+        price = self._problem.relaxation.price
+        if price.any():
+            relative = np.minimum(price / price.mean(), 5)
+            for walk, leaning in zip(self._walks, self._leanings, strict=True):
+                walk.prior[:] = 1 - leaning + leaning * relative
+
     def _round(self, entries: int) -> None:
         problem = self._problem
         work = max(_ROUND_PER_ENTRY * entries, _ROUND_FLOOR, min(self.work // 8, 10 * _ROUND_FLOOR))
@@ -64,8 +77,8 @@ class SwapSearch:
         quota = np.ceil(work * promise / promise.sum()).astype(np.int64)
         steps = max(work // (8 * entries), 1) if self._relaxation_steps < _RELAXATION_STEPS else 0
         tasks: list[Callable[[], Any]] = [
-            partial(self._prover.spend, work * problem.threads / 3, self._idle > _ROUND_PER_ENTRY),
-            partial(self._regions.spend, work * problem.threads, self._idle > _ROUND_PER_ENTRY),
+            partial(self.prover.spend, work * problem.threads / 3, self._idle > _ROUND_PER_ENTRY),
+            partial(self._regions.spend, work * problem.threads),
             partial(problem.relax, steps),
             *(partial(self._walk, walk, quota, problem.seed()) for walk in self._walks),
         ]
@@ -80,6 +93,8 @@ class SwapSearch:
         problem.raise_bounds(np.maximum(bounds, exact_bounds))
         self._idle = np.where(problem.part_cost < before, 0, self._idle + quota / problem.part_entries)
         self._relaxation_steps += steps
+        if steps:
+            self._follow_prices()
         self.work += work
         problem.budget.iterations_left -= max(moves for moves, _ in walked)
 

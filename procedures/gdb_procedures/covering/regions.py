@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from gdb_procedures.arrays import Bools, Bytes, Indices
+from gdb_procedures.arrays import Bytes, Indices
 from gdb_procedures.compiled import kernel, span
 from gdb_procedures.covering.instance import Instance, coverage, restrict
 from gdb_procedures.covering.problem import CoverProblem
-from gdb_procedures.covering.proofs import attempt
+from gdb_procedures.covering.proofs import prove
 
 _COLUMNS = (100, 400, 5000)
 _NODE_LIMIT = 30
 #: The share of the search's work that goes to regions. It rises after a gain, and falls after a miss.
-_SHARE = (0.02, 0.5)
+_SHARE = (0.01, 1.0)
 
 
 @kernel
-def _region(instance: Instance, cover: Bytes, count: Indices, centre: int, most: int) -> tuple[Indices, Indices]:
+def region_around(instance: Instance, cover: Bytes, count: Indices, centre: int, most: int) -> tuple[Indices, Indices]:
     """The rows that only the `most` columns nearest to a row cover, and those columns. `count` loses theirs."""
     seen_row, seen_column = np.zeros(len(count), np.uint8), np.zeros(len(cover), np.uint8)
     rows, columns = np.empty(len(count), np.uint32), np.empty(most, np.uint32)
@@ -32,8 +32,8 @@ def _region(instance: Instance, cover: Bytes, count: Indices, centre: int, most:
                         seen_row[row], rows[reached] = 1, row
                         reached += 1
         done += 1
-    size_before, freed = reached, 0
-    for row in rows[:size_before]:
+    freed = 0
+    for row in rows[:reached]:
         rows[freed] = row
         freed += count[row] == 0
     return rows[:freed], columns[:size]
@@ -44,13 +44,14 @@ class Regions:
 
     def __init__(self, problem: CoverProblem) -> None:
         self._problem, self._random = problem, np.random.default_rng(problem.seed())
-        self._credit, self._share, self._columns = 0.0, _SHARE[0], _COLUMNS[1]
-        self.log = []
+        # Swaps suit equal costs. With unequal ones, regions gain from the start.
+        unequal = (problem.core.cost != problem.core.cost[:1]).any()
+        self._credit, self._share, self._columns = -1e6, _SHARE[0] * (30 if unequal else 1), _COLUMNS[1]
 
-    def spend(self, work: float, settled: Bools) -> Bytes:
-        """A cover that is no dearer than the problem's best, from regions of parts that have `settled`."""
+    def spend(self, work: float) -> Bytes:
+        """A cover that is no dearer than the problem's best."""
         problem, cover = self._problem, self._problem.best
-        rows = np.diff(problem.row_bounds) * problem.open_parts() * settled
+        rows = np.diff(problem.row_bounds) * problem.open_parts()
         rows *= np.diff(problem.column_bounds) > 2 * self._columns
         self._credit += work * self._share * rows.any()
         while self._credit > 0 and rows.any() and not problem.budget.halted:
@@ -60,20 +61,15 @@ class Regions:
 
     def _solve(self, cover: Bytes, centre: int) -> Bytes:
         core = self._problem.core
-        rows, columns = _region(core, cover, coverage(core, cover), centre, self._columns)
+        rows, columns = region_around(core, cover, coverage(core, cover), centre, self._columns)
         region = CoverProblem(restrict(core, rows, columns), self._problem.budget, 0, 1)
         region.replace(region.greedy(region.to_core(cover[columns])))
         region.raise_bounds(region.relax(200))
         self._credit -= 300_000 + core.entries + 200 * region.core.entries
-        best, bounds = region.best.copy(), np.zeros(len(region.part_bound))
-        for part in np.flatnonzero(region.open_parts()).tolist():
-            self._credit -= attempt(region, part, _NODE_LIMIT, best, bounds)
-        region.adopt(best)
-        region.raise_bounds(bounds)
+        self._credit -= prove(region, _NODE_LIMIT)
         gained = region.cost() < core.cost[columns] @ cover[columns] * (1 - 1e-9)
-        self.log.append((self._columns, int(gained), int(region.proven())))
-        self._share = float(np.clip(self._share * (2 if gained else 0.85), *_SHARE))
-        self._columns = int(np.clip(self._columns * (1.15 if region.proven() else 0.7), _COLUMNS[0], _COLUMNS[2]))
+        self._share = float(np.clip(self._share * (2 if gained else 0.6), *_SHARE))
+        self._columns = int(np.clip(self._columns * (1.2 if region.proven() else 0.7), _COLUMNS[0], _COLUMNS[2]))
         if gained:
             cover = cover.copy()
             cover[columns] = region.solution()

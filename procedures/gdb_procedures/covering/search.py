@@ -51,6 +51,8 @@ class Walk(NamedTuple):
     relief: Longs
     #: In how many moves for each row a weight fades.
     memory: float
+    #: What each weight fades towards, as a multiple of the mean.
+    prior: Floats
     counter: Longs
     random: Hashes
 
@@ -73,6 +75,7 @@ def new_walk(instance: Instance, cover: Bytes, seed: int, memory: float = 3.0) -
         np.empty((np.diff(instance.column_start).max(initial=0), 2), np.uint32),
         np.zeros(instance.columns + 1, np.int64),
         memory,
+        np.ones(instance.rows),
         np.zeros(4, np.int64),
         np.array([seed], np.uint64),
     )
@@ -250,12 +253,13 @@ def _enter(instance: Instance, walk: Walk, rows: range, columns: range) -> tuple
 @inner
 def _fade(walk: Walk, rows: range, moves: int) -> None:
     """Move weights towards their mean, rounding at random. Losses are stale until the part is entered again."""
-    total = 0.0
+    total = expected = 0.0
     for row in rows:
-        total += walk.row[row]["weight"]
-    mean, kept = min(total / len(rows), _MAX_MEAN_WEIGHT), np.exp(-moves / len(rows) / walk.memory)
+        total, expected = total + walk.row[row]["weight"], expected + walk.prior[row]
+    mean, kept = min(total / expected, _MAX_MEAN_WEIGHT), np.exp(-moves / len(rows) / walk.memory)
     for row in rows:
-        walk.row[row]["weight"] = mean + kept * (walk.row[row]["weight"] - mean) + below(walk.random, 1024) / 1024
+        faded = kept * walk.row[row]["weight"] + (1 - kept) * mean * walk.prior[row]
+        walk.row[row]["weight"] = max(faded + below(walk.random, 1024) / 1024, 1.0)
 
 
 @inner

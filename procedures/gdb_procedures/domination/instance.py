@@ -58,7 +58,7 @@ class Domination:
     """The instance that is left once required and free nodes have reached what they can."""
 
     def __init__(self, graph: Graph, reach: Reach, choices: Choices, targets: Bools) -> None:
-        self._reach, self._required, self._targets = reach, choices.required, targets
+        self.reach, self._required, self.targets = reach, choices.required, targets
         if len(lost := np.flatnonzero(targets & (nearest_member(reach, choices.allowed) == NOWHERE))):
             raise InputError(
                 f"No candidate reaches {listed(graph.ids[lost].tolist())}. "
@@ -70,19 +70,19 @@ class Domination:
         if reach.radius > 1 and len(reach.heads) == len(graph.indices):
             _spare_leaves(graph, choices.cost, rows, columns)
         self._columns = np.flatnonzero(columns)
-        self._rows, self._cost = rows, choices.cost
+        self._rows, self.cost = rows, choices.cost
 
     def instance(self) -> Instance:
-        return _instance(self._reach, self._rows, self._columns, self._cost)
+        return _instance(self.reach, self._rows, self._columns, self.cost)
 
     def members(self, cover: Bytes) -> Bools:
         """The nodes of a cover, checked against the graph itself. A free node is kept only if it is needed."""
         chosen = self._required.copy()
         chosen[self._columns[cover > 0]] = True
-        missed = self._targets & (nearest_member(self._reach, chosen) == NOWHERE)
+        missed = self.targets & (nearest_member(self.reach, chosen) == NOWHERE)
         if missed.any() and self._free.any():
-            chosen[nearest_member(self._reach, chosen | self._free)[missed]] = True
-            missed &= nearest_member(self._reach, chosen) == NOWHERE
+            chosen[nearest_member(self.reach, chosen | self._free)[missed]] = True
+            missed &= nearest_member(self.reach, chosen) == NOWHERE
         if missed.any():
             raise AssertionError("The solver produced a set that does not dominate the graph.")
         return chosen

@@ -1,13 +1,15 @@
 """The dominating-set pipeline: reduce, construct, bound, propose, refine, check."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from gdb_procedures import pipeline
-from gdb_procedures.arrays import Array, Bools
+from gdb_procedures.arrays import Array, Bools, Bytes
 from gdb_procedures.budget import Budget
 from gdb_procedures.choices import read_choices, subset
+from gdb_procedures.covering.decimate import Scorer, by_relaxation, decimate, relax
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import prove
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
@@ -18,11 +20,10 @@ from gdb_procedures.options import DominationOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import Column, DominatingSetResult
 
-#: The network is trained on the relaxation after this many steps. Large instances take fewer.
-RELAXATION_STEPS = 100
-_RELAXATION_WORK = 30_000_000
 #: Enough search for `auto` to prove most easy instances before it loads a network.
 _PROBE_WORK = 40_000_000
+#: Decoding takes as many steps as this number of entries allows, within a range.
+_DECODING_WORK, _DECODING_STEPS = 8_000_000, (2, 12)
 
 
 def dominating_set(graph: Graph, options: DominationOptions, progress: Progress = silent) -> DominatingSetResult:
@@ -34,14 +35,26 @@ def dominating_set(graph: Graph, options: DominationOptions, progress: Progress 
     return budget.supervise(lambda: _solve(graph, options, budget))
 
 
+def _formulate(graph: Graph, options: DominationOptions, budget: Budget) -> tuple[Domination, CoverProblem]:
+    choices, targets = read_choices(graph, options), subset(graph, options.targets, options.target_labels)
+    domination = Domination(graph, reach_of(graph, options.direction, options.radius), choices, targets)
+    problem = CoverProblem(domination.instance(), budget, options.random_seed, options.concurrency)
+    problem.forced_count += int(choices.required.sum())
+    problem.forced_cost += float(choices.cost[choices.required].sum())
+    return domination, problem
+
+
+def reduced_problem(graph: Graph, options: DominationOptions) -> CoverProblem:
+    """The problem that a network would be asked about, with a fair cover."""
+    problem = _formulate(graph, options, Budget())[1]
+    relax(problem)
+    problem.replace(by_relaxation(problem)[1])
+    return problem
+
+
 def _solve(graph: Graph, options: DominationOptions, budget: Budget) -> DominatingSetResult:
     with budget.stage("reduce", lambda: problem.size()):
-        choices, targets = read_choices(graph, options), subset(graph, options.targets, options.target_labels)
-        reach = reach_of(graph, options.direction, options.radius)
-        domination = Domination(graph, reach, choices, targets)
-        problem = CoverProblem(domination.instance(), budget, options.random_seed, options.concurrency)
-        problem.forced_count += int(choices.required.sum())
-        problem.forced_cost += float(choices.cost[choices.required].sum())
+        domination, problem = _formulate(graph, options, budget)
     with budget.stage("greedy", problem.size):
         problem.replace(problem.greedy())
     if not problem.proven():
@@ -49,8 +62,8 @@ def _solve(graph: Graph, options: DominationOptions, budget: Budget) -> Dominati
     members = domination.members(problem.solution())
     bound = np.inf if problem.proven() else problem.lower_bound()
     return DominatingSetResult(
-        **pipeline.result_fields(graph, members, choices.cost, bound, options, budget),
-        derive=partial(_dominators, graph, reach, members, targets),
+        **pipeline.result_fields(graph, members, domination.cost, bound, options, budget),
+        derive=partial(_dominators, graph, domination.reach, members, domination.targets),
     )
 
 
@@ -61,8 +74,7 @@ def _dominators(graph: Graph, reach: Reach, members: Bools, targets: Bools, _: s
 
 def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget) -> None:
     with budget.stage("bound", problem.size):
-        steps = np.clip(_RELAXATION_WORK // problem.core.entries, 5, RELAXATION_STEPS)
-        problem.raise_bounds(problem.relax(int(steps)))
+        relax(problem)
 
     def network_is_wanted() -> bool:
         undecided = np.diff(problem.column_bounds) * (problem.open_parts() | (options.method == "gnn"))
@@ -72,6 +84,10 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget) 
         with budget.stage("probe", problem.size):
             SwapSearch(problem).run(until_stall=True, max_work=_PROBE_WORK)
     maps = _propose(problem, options, budget) if network_is_wanted() else None
+
+    if maps is None and options.refine == "search" and not problem.proven():
+        with budget.stage("rounding", problem.size):
+            _decode(problem, by_relaxation, problem.adopt, _steps(problem) // 2)
 
     until_stall = options.time_limit is None or options.method == "exact"
     if options.refine != "none" and not problem.proven():
@@ -90,10 +106,18 @@ def _propose(problem: CoverProblem, options: DominationOptions, budget: Budget) 
     module = pipeline.load_network("cover_gcn", budget)
     if module is None:
         return None
-    proposer = module.Proposer(options.device, options.concurrency)
+    proposer = module.Proposer(options.device, options.concurrency, options.weights)
     with budget.stage("network", problem.size, str(proposer.device)):
-        maps: Array | None = proposer.maps(problem)
-        if maps is not None and (cover := problem.decode(maps)) is not None:
-            # Asked for by name, the network's own answer stands, even where greedy's was better.
-            (problem.replace if options.method == "gnn" else problem.adopt)(cover)
+        # Asked for by name, the network's own answer stands, even where greedy's was better.
+        _decode(problem, proposer, problem.replace if options.method == "gnn" else problem.adopt, _steps(problem))
+    maps: Array | None = proposer.first_maps
     return maps
+
+
+def _steps(problem: CoverProblem) -> int:
+    return int(np.clip(_DECODING_WORK // problem.core.entries, *_DECODING_STEPS))
+
+
+def _decode(problem: CoverProblem, scorer: Scorer, keep: Callable[[Bytes], None], steps: int) -> None:
+    if (cover := decimate(problem, scorer, steps)) is not None:
+        keep(cover)

@@ -56,7 +56,8 @@ def confusion(rows: Ints, which: Sequence[int]) -> Confusion:
 
 
 def resolved_share(rows: Ints) -> float:
-    return 1 - len(confusion(rows, range(len(rows))).nodes) / max(rows.shape[1], 1)
+    count: int = max(rows.shape[1], 1)
+    return (count - len(confusion(rows, range(len(rows))).nodes)) / count
 
 
 @kernel

@@ -68,16 +68,16 @@ def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, max_w
     """Refine until a proof, the end of the budget or `max_work`, or, if asked, until progress stalls."""
     budget, swapper = basis.budget, _Swapper(basis, threads)
     patience = np.clip(_PATIENCE_PER_ENTRY * len(basis.graph.indices), *_PATIENCE_RANGE)
-    gap, idle, effort = np.inf, 0, 1
+    gap, idle, effort, proof_credit = np.inf, 0, 1, 0.0
     while not basis.proven() and not budget.spent and max_work > 0 and not (until_stall and idle > patience):
         work = -basis.pairs.work
         problem = basis.problem(threads)
         problem.raise_bounds(problem.relax(_RELAXATION_STEPS))
         work += _RELAXATION_STEPS * problem.core.entries // 2
         if refine == "search":
-            search = SwapSearch(problem)
+            search = SwapSearch(problem, proof_credit)
             search.run(until_stall=False, max_work=effort)
-            work += search.work
+            work, proof_credit = work + search.work, search.prover.credit
         else:
             rounds = iterated_greedy(problem, None, until_stall=True, max_rounds=20)
             work += rounds * (problem.core.entries + 10_000)

@@ -1,11 +1,11 @@
 """The multi-map GCN of Kothapalli, Shabbir and Koutsoukos, run on the incidence graph of a reduced instance."""
 
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
@@ -14,6 +14,7 @@ from gdb_procedures.covering.bound import Relaxation
 from gdb_procedures.covering.instance import Instance
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.errors import InputError
+from gdb_procedures.neural.decoding import select_greedily
 from gdb_procedures.neural.device import choose_device, dense, running
 from gdb_procedures.neural.layers import Operator, ResidualGCN, incidence
 
@@ -21,8 +22,9 @@ SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "cover_gcn.safetensors"
 FORMAT = {"format": "gdb-ext cover-gcn 1"}
 LAYERS, WIDTH, MAPS = 20, 32, 32
 _NOISE = 2
-#: Entries that decoding may visit. A large instance decodes only its first few maps.
-_DECODE_WORK = 4_000_000
+#: Entries that decoding may visit, on the CPU and on a GPU.
+#: A large instance decodes only its first few maps, which bounds memory.
+_DECODE_WORK = (1_000_000, 64_000_000)
 
 
 class CoverGCN(nn.Module):
@@ -66,33 +68,47 @@ def save(network: CoverGCN, path: Path) -> None:
     save_file({name: value.cpu() for name, value in network.state_dict().items()}, path, FORMAT)
 
 
-@cache
-def load(path: Path, device: torch.device) -> CoverGCN:
-    with safe_open(path, "pt") as file:
-        if file.metadata() != FORMAT:
-            raise InputError(f"{path} does not hold weights in the format {FORMAT['format']!r}.")
-    with torch.random.fork_rng([]):  # Building layers draws from the generator that the user's own code uses.
+@lru_cache(4)
+def load(path: Path, device: torch.device, _modified: int = 0) -> CoverGCN:
+    with running(1):  # Building layers draws random numbers.
         network = CoverGCN()
-    network.load_state_dict(load_file(path))
+    try:
+        with safe_open(path, "pt") as file:
+            if file.metadata() != FORMAT:
+                raise SafetensorError
+        network.load_state_dict(load_file(path))
+    except (SafetensorError, RuntimeError):
+        raise InputError(f"{path} does not hold weights in the format {FORMAT['format']!r}.") from None
     return network.to(device).eval()
 
 
 class Proposer:
-    def __init__(self, device: str, threads: int, weights: Path = SHIPPED_WEIGHTS) -> None:
-        self.device, self._threads, self._weights = choose_device(device), threads, weights
+    """The network as a scorer for `decimate`."""
 
-    def maps(self, problem: CoverProblem) -> Array | None:
-        """Probabilities (maps, columns) that each column is in a good cover, or None if the run is halted."""
-        core = problem.core
+    def __init__(self, device: str, threads: int, weights: Path | None = None) -> None:
+        self.device, self._threads = choose_device(device), threads
+        weights = weights or SHIPPED_WEIGHTS
+        self._network = load(weights, self.device, weights.stat().st_mtime_ns)
+        #: The maps of the first problem that was scored: probabilities (maps, columns).
+        self.first_maps: Array | None = None
+
+    def __call__(self, problem: CoverProblem) -> tuple[Array, Bytes] | None:
+        core, device = problem.core, self.device
         rows, columns = features(core, problem.relaxation)
+        on_device = device.type != "cpu"
         with running(self._threads), torch.inference_mode():
-            logits = load(self._weights, self.device)(
-                dense(rows, self.device),
-                dense(with_noise(columns, problem.random), self.device),
-                incidence(core, self.device, normalised=True),
-                problem.budget.halt,
-            )
+            inputs = dense(rows, device), dense(with_noise(columns, problem.random), device)
+            logits = self._network(*inputs, incidence(core, device, normalised=True), problem.budget.halt)
             if logits is None:
                 return None
-            count = max(_DECODE_WORK // core.entries, 2)
-            return torch.sigmoid(logits[:, :count].T.clamp(min=-30)).cpu().numpy()
+            count = max(_DECODE_WORK[on_device] // core.entries, 1)
+            maps, starts = torch.sigmoid(logits[:, :count].clamp(min=-30)), None
+            if on_device:
+                distinct = maps * dense(1 + 1e-3 * problem.random.random((core.columns, 1)), device)
+                chosen = select_greedily(distinct, dense(core.cost, device), incidence(core, device, normalised=False))
+                starts = chosen.T.contiguous().cpu().numpy().view(np.uint8)
+            sureness, preferences = torch.sigmoid(logits).mean(1).cpu().numpy(), maps.T.cpu().numpy()
+        if self.first_maps is None:
+            self.first_maps = preferences
+        cover = problem.decode(preferences, starts)
+        return None if cover is None else (sureness, cover)

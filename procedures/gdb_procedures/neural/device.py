@@ -12,12 +12,14 @@ from torch import Tensor
 from gdb_procedures.arrays import Array
 from gdb_procedures.errors import DeviceError
 
+_has_cuda = torch.cuda.is_available
+
 
 def choose_device(name: str) -> torch.device:
     """The device that an option names: "auto" is CUDA when there is one."""
-    if name == "cuda" and not torch.cuda.is_available():
+    if name == "cuda" and not _has_cuda():
         raise DeviceError("No CUDA device is available. Choose the device auto or cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if name != "cpu" and _has_cuda() else "cpu")
 
 
 @contextmanager

@@ -41,7 +41,7 @@ class Sampler:
         diameter, random = int(self._distances.max()), np.random.default_rng(self._seed)
         depth = min(max(diameter, 1), _MAX_DEPTH) if alignment in ("depth", "both") else 2
         with running(self._options.concurrency if count > 300 else 1, self._seed):
-            network = nn.Sequential(NodeEncoder(count, _WIDTH, depth), perceptron(_WIDTH, count)).to(device)
+            network = _network(count, depth).to(device)
             logits = torch.zeros(count, device=device, requires_grad=True)
             optimiser = torch.optim.Adam([*network.parameters(), logits], _LEARNING_RATE)
             operator, identity = adjacency(self._graph, device), torch.arange(count, device=device)
@@ -60,6 +60,10 @@ class Sampler:
                     loss = loss + (matrix - distances).square().mean(1).sum()
                 descend(optimiser, loss)
                 yield (mask.detach() > 0.5).cpu().numpy().astype(np.uint8)
+
+
+def _network(count: int, depth: int) -> nn.Module:
+    return nn.Sequential(NodeEncoder(count, _WIDTH, depth), perceptron(_WIDTH, count))
 
 
 def _decoded(masked: Tensor) -> Tensor:

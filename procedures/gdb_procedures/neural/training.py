@@ -1,5 +1,7 @@
-"""Train the multi-map GCN on generated graphs."""
+"""Train the multi-map GCN on generated graphs, or tune it on a graph of the user's."""
 
+import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,29 +9,48 @@ import torch
 from torch import Tensor, nn
 
 from gdb_procedures.arrays import Array, offsets
+from gdb_procedures.budget import run_all
 from gdb_procedures.covering.instance import Instance
+from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.neural import cover_gcn
 from gdb_procedures.neural.device import choose_device, dense, running
-from gdb_procedures.neural.examples import Example, generated_example
+from gdb_procedures.neural.examples import Example, generated_example, sampled_example
 from gdb_procedures.neural.layers import incidence
 from gdb_procedures.progress import Progress, Step, silent
 
 _BATCH = 4
-_LEARNING_RATE = 3e-3
+_LEARNING_RATE, _TUNING_RATE = 3e-3, 5e-4
 
 
-def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, progress: Progress = silent) -> None:
-    """Write weights to `output`. On one kind of CPU, a seed gives the same weights each time."""
+def train(
+    output: Path,
+    *,
+    graphs: int,
+    steps: int,
+    seed: int,
+    device: str,
+    own: CoverProblem | None = None,
+    progress: Progress = silent,
+) -> float:
+    """Write weights to `output`, and return the share of examples whose labels are proven optimal.
+
+    With a problem of the user's `own`, the shipped weights are tuned on regions of it.
+    On one kind of CPU, a seed gives the same weights each time.
+    """
     random, where = np.random.default_rng(seed), choose_device(device)
-    examples = []
-    for done in range(graphs):
-        progress(Step("Labelling graphs", done, graphs))
-        examples.append(generated_example(random))
+    make = generated_example if own is None else partial(sampled_example, own)
+    examples: list[Example] = []
+    while len(examples) < graphs:
+        progress(Step("Labelling graphs", len(examples), graphs))
+        streams = random.spawn(min(graphs - len(examples), 50))
+        examples += run_all([partial(make, stream) for stream in streams], min(os.cpu_count() or 1, 8))
     with running(1, seed):
-        network = cover_gcn.CoverGCN().to(where)
+        network, rate = cover_gcn.CoverGCN().to(where), _LEARNING_RATE if own is None else _TUNING_RATE
         nn.init.constant_(network.maps.bias, -2.0)
-        optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.05)
+        if own is not None:
+            network.load_state_dict(cover_gcn.load(cover_gcn.SHIPPED_WEIGHTS, where).state_dict())
+        optimiser = torch.optim.AdamW(network.parameters(), rate, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.05)
         for step in range(steps):
             batch = [examples[i] for i in random.integers(graphs, size=_BATCH)]
             optimiser.zero_grad()
@@ -39,6 +60,7 @@ def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, prog
             schedule.step()
             progress(Step("Training", step + 1, steps))
     cover_gcn.save(network, output)
+    return sum(example.proven for example in examples) / graphs
 
 
 def hindsight_loss(logits: Tensor, labels: Tensor) -> Tensor:
