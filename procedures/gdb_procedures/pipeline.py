@@ -14,8 +14,8 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.options import CoverOptions, Options
 from gdb_procedures.progress import Step, log
 
-#: On the CPU, loading torch and running a network costs `auto` quality under a shorter time limit.
-_NETWORK_SECONDS = 30
+#: Loading torch takes seconds, so under a shorter time limit it costs `auto` quality.
+LOADING_SECONDS = 30
 #: On a smaller remainder the search ends before torch has loaded, and with as good an answer.
 _NETWORK_NODES = 2000
 
@@ -31,11 +31,11 @@ def check_device(options: CoverOptions) -> None:
     choose_device("cuda")
 
 
-def network_is_wanted(options: CoverOptions, undecided_nodes: int) -> bool:
-    """The choice depends on the options and the graph alone, never on the clock or on what is loaded."""
+def network_is_wanted(options: CoverOptions, undecided_nodes: int, seconds_to_repay: float = LOADING_SECONDS) -> bool:
+    """With no time limit the choice depends on the options and the graph alone, so such runs are repeatable."""
     if options.method != "auto":
         return options.method == "gnn" and undecided_nodes > 0
-    hurried = options.time_limit is not None and options.time_limit < _NETWORK_SECONDS and options.device != "cuda"
+    hurried = options.time_limit is not None and options.time_limit < seconds_to_repay and options.device != "cuda"
     return undecided_nodes >= _NETWORK_NODES and not hurried
 
 

@@ -48,7 +48,7 @@ class SwapSearch:
         self._relaxation_steps = 0
         self.work = 0
 
-    def run(self, *, until_stall: bool, max_work: float = np.inf) -> None:
+    def run(self, *, until_stall: bool, max_work: float = np.inf, quiet: bool = False) -> None:
         """Search until a proof, the end of the budget or `max_work`, or, if asked, until progress stalls."""
         problem, budget = self._problem, self._problem.budget
         cost, gained_at = np.inf, self.work
@@ -60,7 +60,8 @@ class SwapSearch:
             if until_stall and self.work - gained_at > np.clip(_PATIENCE_PER_ENTRY * entries, *_PATIENCE_RANGE):
                 break
             self._round(entries)
-            budget.progress(Step(f"Searching: best {problem.size():,}"))
+            if not quiet:
+                budget.progress(Step(f"Searching: best {problem.size():,}"))
         problem.replace(problem.greedy(problem.best))
 
     def _follow_prices(self) -> None:

@@ -1,5 +1,6 @@
 """The dominating-set pipeline: reduce, construct, bound, propose, refine, check."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -22,6 +23,8 @@ from gdb_procedures.results import Column, DominatingSetResult
 
 #: Enough search for `auto` to prove most easy instances before it loads a network.
 _PROBE_WORK = 40_000_000
+#: Seconds of time limit, for each undecided node, that leave the search enough after the network on the CPU.
+_REPAY = 1e-4
 #: Decoding takes as many steps as this number of entries allows, within a range.
 _DECODING_WORK, _DECODING_STEPS = 8_000_000, (2, 12)
 
@@ -78,7 +81,8 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget) 
 
     def network_is_wanted() -> bool:
         undecided = np.diff(problem.column_bounds) * (problem.open_parts() | (options.method == "gnn"))
-        return pipeline.network_is_wanted(options, int(undecided.sum()))
+        loading = 0 if "gdb_procedures.neural.cover_gcn" in sys.modules else pipeline.LOADING_SECONDS
+        return pipeline.network_is_wanted(options, int(undecided.sum()), max(loading, _REPAY * int(undecided.sum())))
 
     if options.method == "auto" and options.refine == "search" and network_is_wanted():
         with budget.stage("probe", problem.size):

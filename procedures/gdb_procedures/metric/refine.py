@@ -76,7 +76,7 @@ def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, max_w
         work += _RELAXATION_STEPS * problem.core.entries // 2
         if refine == "search":
             search = SwapSearch(problem, proof_credit)
-            search.run(until_stall=False, max_work=effort)
+            search.run(until_stall=False, max_work=effort, quiet=True)
             work, proof_credit = work + search.work, search.prover.credit
         else:
             rounds = iterated_greedy(problem, None, until_stall=True, max_rounds=20)
@@ -101,7 +101,7 @@ def prove_optimal(basis: Basis, threads: int) -> None:
     while not basis.proven() and not basis.budget.halted:
         problem = basis.problem(threads)
         problem.raise_bounds(problem.relax(_RELAXATION_STEPS))
-        SwapSearch(problem).run(until_stall=False, max_work=1)
+        SwapSearch(problem).run(until_stall=False, max_work=1, quiet=True)
         # A cover smaller than the best basis yields new rows at no cost, so the proof waits until there is none.
         if basis.matches(problem):
             prove(problem)

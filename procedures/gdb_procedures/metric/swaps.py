@@ -1,21 +1,22 @@
-"""Weighted swaps over hashed distance vectors, for a small basis whose rows are too long to store.
+"""Swaps over hashed distance vectors, for a small basis whose rows are too long to store.
 
-The walk holds one landmark fewer than the best basis. Each move adds the node that resolves the most weight
-of unresolved pairs, and drops the landmark whose loss is least. Pairs that stay unresolved gain weight.
+The walk holds one landmark fewer than the best basis. Each move adds the node that resolves the most of some
+unresolved pairs, and drops the landmark whose loss is least. As in annealing, a much worse result is undone.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Bools, Bytes, Hashes, Indices, Longs
+from gdb_procedures.arrays import Array, Bools, Bytes, Hashes, Longs
 from gdb_procedures.compiled import below, halted, in_place, inner, scramble, signed
 from gdb_procedures.graph import Graph
 from gdb_procedures.metric.distances import Space, distance_row, new_space
 
 MAX_LANDMARKS = 100
-_CACHED_DISTANCES = 2**26
-_WEIGHT_SLOTS = 2**18
+_CACHED_DISTANCES = 2**28
+#: The typical worsening that a move may bring, as a share of the unresolved pairs.
+_TEMPERATURE = 0.2
 _PAIRS_PER_MOVE = 48
 _COUNT, _BEST_COUNT, _CLOCK, _STAMP = range(4)
 
@@ -29,15 +30,14 @@ class Swaps(NamedTuple):
     landmarks: Longs
     terms: Hashes
     best: Longs
-    #: Rows of distances. Node v's is kept in slot v modulo the number of slots, so memory has a fixed cap.
+    #: Rows of distances modulo 256, which can hide that a pair is resolved but never feign it.
+    #: Node v's is kept in slot v modulo the number of slots, so memory has a fixed cap.
     cache: Array
     cached: Longs
-    #: Extra weight of each pair, by the pair's hash.
-    weight: Indices
     #: Open addressing over hashes. A slot holds the stamp of the pass that filled it, and an active node.
     table: Longs
     pairs: Longs
-    score: Indices
+    score: Bytes
     first_row: Array
     #: When each node last moved. It must wait before it comes back, and one that is not allowed waits for ever.
     moved: Longs
@@ -57,13 +57,12 @@ def new_swaps(
         np.zeros(len(start) + 1, np.int64),
         np.zeros((len(start) + 1, len(active)), np.uint64),
         start.copy(),
-        np.empty((slots, n), np.uint16),
+        np.empty((slots, n), np.uint8),
         np.full(slots, -1),
-        np.zeros(_WEIGHT_SLOTS, np.uint32),
         np.zeros(4 << len(active).bit_length(), np.int64),
         np.empty((len(active), 2), np.int64),
-        np.empty(n, np.uint32),
-        np.empty(n, np.uint16),
+        np.empty(n, np.uint8),
+        np.empty(n, np.uint8),
         np.where(allowed, -(2**40), 2**60),
         np.array([0, len(start), 0, 0]),
         np.array([seed], np.uint64),
@@ -98,45 +97,40 @@ def _add(swaps: Swaps, landmark: int) -> None:
 
 
 @inner
-def _weight_slot(u: int, v: int) -> int:
-    return signed(scramble(u << 32 | v) % np.uint64(_WEIGHT_SLOTS))
+def _collide(swaps: Swaps, without: int, enough: int) -> int:
+    """List pairs of equal hash with one landmark left out, or none for -1, until they are over `enough`.
 
-
-@inner
-def _collide(swaps: Swaps, without: int, enough: int) -> tuple[int, int]:
-    """List pairs of equal hash with one landmark left out, or none for -1, until they weigh over `enough`.
-
-    Returns their number and weight. A node is paired only with the last one before it that has its hash.
+    Returns their number. A node is paired only with the last one before it that has its hash.
     """
     swaps.counter[_STAMP] += 1
     stamp, mask = swaps.counter[_STAMP] << 24, np.uint64(len(swaps.table) - 1)
     terms, use = swaps.terms[max(without, 0)], np.uint64(without >= 0)
-    count = weight = i = 0
-    while i < len(swaps.hashes) and weight <= enough:
+    count = i = 0
+    while i < len(swaps.hashes) and count <= enough:
         value = swaps.hashes[i] - use * terms[i]
         at = value >> np.uint64(20) & mask
         while swaps.table[at] >= stamp:
             other = swaps.table[at] - stamp
             if swaps.hashes[other] - use * terms[other] == value:
                 swaps.pairs[count, 0], swaps.pairs[count, 1] = other, i
-                count, weight = count + 1, weight + 1 + swaps.weight[_weight_slot(other, i)]
+                count += 1
                 break
             at = at + np.uint64(1) & mask
         swaps.table[at] = stamp + i
         i += 1
     swaps.space.work[0] += i + 2 * count
-    return count, weight
+    return count
 
 
 @inner
-def _drop(swaps: Swaps, choices: int) -> None:
-    """Drop the cheapest of the first `choices` landmarks, the oldest on ties."""
-    place, least = 0, 2**62
+def _drop(swaps: Swaps, choices: int, least: int) -> None:
+    """Drop the cheapest of the first `choices` landmarks, oldest on ties; or the last, if each costs over `least`."""
+    place = swaps.counter[_COUNT] - 1
     for candidate in range(choices):
-        weight = _collide(swaps, candidate, least)[1]
+        count = _collide(swaps, candidate, least)
         older = swaps.moved[swaps.landmarks[candidate]] < swaps.moved[swaps.landmarks[place]]
-        if weight < least or (weight == least and older):
-            place, least = candidate, weight
+        if count < least or (count == least and older):
+            place, least = candidate, count
     swaps.counter[_COUNT] -= 1
     last = swaps.counter[_COUNT]
     swaps.moved[swaps.landmarks[place]] = swaps.counter[_CLOCK]
@@ -148,22 +142,21 @@ def _drop(swaps: Swaps, choices: int) -> None:
 
 @inner
 def _best_addition(swaps: Swaps, count: int) -> int:
-    """The node that resolves the most weight among some of the listed pairs, and always the first of them."""
+    """The node that resolves the most among some of the listed pairs, and always the first of them."""
     score, first_row = swaps.score, swaps.first_row
     for node in range(len(score)):
         score[node] = 0
-    offset = below(swaps.random, count)
-    for k in range(min(count, _PAIRS_PER_MOVE)):
-        u, v = swaps.pairs[(offset + k) % count]
-        swaps.weight[_weight_slot(u, v)] += 1
-        weight = np.uint32(swaps.weight[_weight_slot(u, v)] + (2**28 if k == 0 else 0))
+    offset, sampled = below(swaps.random, count), min(count, _PAIRS_PER_MOVE)
+    for k in range(sampled):
+        u, v = swaps.pairs[(offset + k * count // sampled) % count]
+        weight = np.uint8(2 * _PAIRS_PER_MOVE if k == 0 else 1)
         row = swaps.cache[_slot(swaps, swaps.active[u])]
         for node in range(len(score)):  # A copy, as the next look-up may reuse the slot.
             first_row[node] = row[node]
         row = swaps.cache[_slot(swaps, swaps.active[v])]
         for node in range(len(score)):
-            score[node] += weight if row[node] != first_row[node] else np.uint32(0)
-        swaps.space.work[0] += len(score) // 16
+            score[node] += weight if row[node] != first_row[node] else np.uint8(0)
+        swaps.space.work[0] += len(score) // 32
     best, best_score, best_moved = 0, -1, 0
     offset = below(swaps.random, len(score))
     for k in range(len(score)):
@@ -181,7 +174,7 @@ def swap(swaps: Swaps, goal: int, work: int, moves: int, halt: Bytes) -> int:
     """Walk until `work` is spent or `goal` landmarks suffice. Distinct hashes prove that `best` resolves."""
     made, end = 0, swaps.space.work[0] + work
     while swaps.counter[_BEST_COUNT] > goal and swaps.space.work[0] < end and made < moves and not halted(halt):
-        count, size = _collide(swaps, -1, 2**62)[0], swaps.counter[_COUNT]
+        count, size = _collide(swaps, -1, 2**62), swaps.counter[_COUNT]
         if count == 0:
             swaps.counter[_BEST_COUNT] = size
             for place in range(size):
@@ -193,5 +186,6 @@ def swap(swaps: Swaps, goal: int, work: int, moves: int, halt: Bytes) -> int:
             swaps.moved[landmark] = swaps.counter[_CLOCK]
             _add(swaps, landmark)
         if size:
-            _drop(swaps, size)
+            worsening = -_TEMPERATURE * (count + 1) * np.log((1 + below(swaps.random, 2**16)) / 2**16)
+            _drop(swaps, size, count + int(worsening) if count else 2**62)
     return made
