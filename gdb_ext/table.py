@@ -1,4 +1,4 @@
-"""Each procedure, declared once. The Python functions and the command line both derive from this table."""
+"""Each procedure, declared once. Every interface derives from this table."""
 
 from __future__ import annotations
 
@@ -41,6 +41,8 @@ class Procedure(Generic[_R_co]):
     summary: str
     #: Whether it reads neighbours on demand, and not the whole graph.
     local: bool = False
+    #: The option that Cypher takes as an argument of its own.
+    positional: str | None = None
 
     @property
     def name(self) -> str:
@@ -69,6 +71,7 @@ DENSEST = Procedure(
     "gdb_procedures.densest.solver:anchored_densest_subgraph",
     "Find the densest subgraph around some reference nodes.",
     local=True,
+    positional="reference",
 )
 DOMINATING_SET = Procedure(
     DominatingSetResult,

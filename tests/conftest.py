@@ -1,3 +1,6 @@
+import os
+import signal
+
 import pytest
 
 import gdb_ext as gx
@@ -5,6 +8,11 @@ import gdb_ext as gx
 
 def pytest_addoption(parser):
     parser.addoption("--neo4j", default=None, help="The Neo4j release to test against.")
+
+
+def pytest_configure():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
+    os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # Servers here live too briefly to optimise.
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +31,7 @@ def neo4j_version(request):
 @pytest.fixture(scope="session")
 def server(neo4j_version, tmp_path_factory):
     """A real Neo4j. If it cannot start, the tests that need it fail."""
-    with gx.local_server(tmp_path_factory.mktemp("neo4j"), version=neo4j_version) as running:
+    with gx.local_server(tmp_path_factory.mktemp("neo4j"), version=neo4j_version, plugin=True) as running:
         yield running
 
 
@@ -50,6 +58,6 @@ def db(server):
 @pytest.fixture
 def cypher(db):
     """Runs a query, and returns its rows as lists."""
-    return lambda query, **parameters: [
+    return lambda query, /, **parameters: [
         record.values() for record in db.driver.execute_query(query, parameters).records
     ]

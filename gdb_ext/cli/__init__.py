@@ -10,6 +10,7 @@ import click
 
 from gdb_ext.cli.data import import_command
 from gdb_ext.cli.demo import demo
+from gdb_ext.cli.plugin import plugin
 from gdb_ext.cli.procedures import procedure_command
 from gdb_ext.cli.server import server
 from gdb_ext.cli.train import train
@@ -43,7 +44,7 @@ def main() -> None:
     """
 
 
-for command in (demo, *map(procedure_command, PROCEDURES), import_command, server, train):
+for command in (demo, *map(procedure_command, PROCEDURES), import_command, server, plugin, train):
     main.add_command(command)
 
 

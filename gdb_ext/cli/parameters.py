@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 from pydantic import BaseModel
 
-from gdb_procedures.options import holds_nodes
+from gdb_procedures.options import holds_nodes, holds_observations
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 ENV_FILE = click.Option(["--env-file"], type=FILE, help="A file of NEO4J_* settings, such as Aura's credentials file.")
@@ -44,7 +44,7 @@ def options_of(model: type[BaseModel]) -> list[click.Parameter]:
     for name, field in model.model_fields.items():
         flags = [*_SHORTER_NAMES.get(name, []), f"--{name.replace('_', '-')}", name]
         kind: dict[str, Any]
-        if holds_nodes(field) and get_origin(get_args(field.annotation)[0]) is dict:
+        if holds_observations(field):
             kind = {"multiple": True, "callback": _split_observations, "metavar": "ID=NUMBER,..."}
         elif holds_nodes(field):
             kind = {"multiple": True, "callback": _split_ids, "metavar": "ID,ID,..."}

@@ -64,8 +64,8 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
                 if name in options and holds_nodes(field):
                     ids, texts = graph.parse_ids(list(options[name])), options[name]
                     options[name] = dict(zip(ids, texts.values(), strict=True)) if isinstance(texts, dict) else ids
-            for name in writes.values():
-                graph.check_property(name)
+            if writes:
+                graph.check_properties(list(writes.values()), options.get("cost"))
             result = procedure.run(graph, options, progress)
             for column, name in writes.items():
                 summary = graph.write(result, name, values=column, overwrite=values["overwrite"], progress=progress)
@@ -84,8 +84,6 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
 def _check_combination(values: dict[str, Any], writes: list[str]) -> None:
     """Find mistakes before the work, not after it."""
     check_source(values, writing=bool(writes))
-    if len({*writes, values.get("cost")}) <= len(writes):
-        raise click.UsageError("Each written property needs a name of its own, and cannot be the cost.")
     if values["overwrite"] and not writes:
         raise click.UsageError("--overwrite needs --write.")
     if values["output"] is not None:

@@ -23,16 +23,23 @@ def server() -> None:
 @click.option("--neo4j", "version", help="The release for a new folder: 5.26 (the default) or 2026.")
 @click.option("--port", type=click.IntRange(1, 65535), help="The Bolt port. By default, a free one.")
 @click.option("--heap", default="1g", show_default=True, help="The Java heap size.")
-def start(folder: Path | None, version: str | None, port: int | None, heap: str) -> None:
+@click.option("--plugin", is_flag=True, help="Install the plugin, to call the procedures from Cypher. It then stays.")
+def start(folder: Path | None, plugin: bool, version: str | None, port: int | None, heap: str) -> None:
     """Start the server, downloading it the first time. It keeps running until it is stopped."""
     from gdb_ext.server import launch
     from gdb_ext.server.home import Server, default_folder
 
     folder = folder or default_folder()
     local = Server.open(folder)
-    if local is None or not local.running or version or port:
+    if (
+        local is None
+        or not local.running
+        or version
+        or port
+        or (plugin and not (folder / "plugins" / "gdb-ext.jar").exists())
+    ):
         with display.progress_display() as progress:
-            local = launch.start(folder, version=version, port=port, heap=heap, progress=progress)
+            local = launch.start(folder, plugin=plugin, version=version, port=port, heap=heap, progress=progress)
     click.echo(local.describe())
 
 

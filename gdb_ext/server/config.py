@@ -50,6 +50,7 @@ def render(release: Release, port: int, tuning: Mapping[str, str]) -> str:
             raise InputError(f"The local server takes one-line settings under {', '.join(_TUNABLE)}; not {name!r}.")
     settings = {
         "server.memory.pagecache.size": "1g",
+        "db.transaction.monitor.check.interval": "500ms",  # How late a transaction's timeout can be.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # Or every stop idles for ten seconds.

@@ -5,6 +5,7 @@ The server is GPL, so it is fetched at run time and never bundled.
 
 import hashlib
 import os
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
@@ -19,10 +20,15 @@ from gdb_procedures.progress import Progress, Step
 MIRROR_VARIABLE = "GDB_EXT_MAVEN_MIRROR"
 
 
-def classpath(version: str, progress: Progress) -> list[Path]:
-    """Every jar of a release, each checked against its SHA-256 on every call."""
-    pins = [line.split() for line in files(__package__).joinpath(f"releases/{version}.sha256").read_text().splitlines()]
-    cache = Path(os.environ.get("GDB_EXT_CACHE") or platformdirs.user_cache_path("gdb-ext")) / "maven"
+def cache_folder() -> Path:
+    return Path(os.environ.get("GDB_EXT_CACHE") or platformdirs.user_cache_path("gdb-ext"))
+
+
+def pinned_jars(release: str, progress: Progress, only: Container[str] | None = None) -> list[Path]:
+    """The jars of a release, or only some artifacts, each checked against its SHA-256 on every call."""
+    pins = [line.split() for line in files(__package__).joinpath(f"releases/{release}.sha256").read_text().splitlines()]
+    pins = [pin for pin in pins if only is None or pin[1].split(":")[1] in only]
+    cache = cache_folder() / "maven"
     cache.mkdir(parents=True, exist_ok=True)
     mirror = os.environ.get(MIRROR_VARIABLE)
     maven = MavenContext(repo_cache=cache, remote_repos={"mirror": mirror.rstrip("/")} if mirror else None, timeout=60)
@@ -30,7 +36,7 @@ def classpath(version: str, progress: Progress) -> list[Path]:
     with FileLock(cache / "download.lock"), ThreadPoolExecutor(8) as pool:
         for jar in pool.map(lambda pin: _checked_jar(maven, *pin), pins):
             jars.append(jar)
-            progress(Step(f"Fetching Neo4j {version}", len(jars), len(pins)))
+            progress(Step(f"Fetching the jars of {release}", len(jars), len(pins)))
     return jars
 
 
@@ -49,4 +55,4 @@ def _checked_jar(maven: MavenContext, digest: str, coordinates: str) -> Path:
         if hashlib.sha256(jar.read_bytes()).hexdigest() == digest:
             return jar
         jar.unlink()
-    raise ServerError(f"{artifact.filename} does not match its pinned checksum, so the server was not started.")
+    raise ServerError(f"{artifact.filename} does not match its pinned checksum, so it was not used.")

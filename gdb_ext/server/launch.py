@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from gdb_ext.server import config
 from gdb_ext.server.home import STATE_FILE, Server, write_private
-from gdb_ext.server.jars import classpath
+from gdb_ext.server.jars import pinned_jars
 from gdb_procedures.errors import InputError, ServerError
 from gdb_procedures.progress import Progress, Step, silent
 
@@ -39,13 +39,12 @@ def local_server(
     """Run Neo4j Community on a free loopback port for the length of a `with` block.
 
     The data stays in `folder` for the next time. Without a folder it is temporary.
+    With `plugin`, the procedures can be called from Cypher.
     `settings` adds memory, transaction and Cypher settings to neo4j.conf.
     """
-    if plugin:
-        raise InputError("This release has no Cypher plugin.")
     with ExitStack() as stack:
         home = Path(folder or stack.enter_context(tempfile.TemporaryDirectory(prefix="gdb-ext-")))
-        server = start(home, version=version, port=port, heap=heap, settings=settings, progress=progress)
+        server = start(home, plugin=plugin, version=version, port=port, heap=heap, settings=settings, progress=progress)
         stack.callback(server.stop)
         yield server
 
@@ -53,6 +52,7 @@ def local_server(
 def start(
     folder: Path,
     *,
+    plugin: bool,
     version: str | None,
     port: int | None,
     heap: str,
@@ -75,9 +75,13 @@ def start(
             raise ServerError(f"{folder} holds a Neo4j {server.version} database. Use another folder for {version}.")
         server.port = _free_port(port or 0)
         conf = config.render(release, server.port, settings or {})
-        jars = classpath(release.version, progress)
-        progress(Step(f"Starting Neo4j {release.version}"))
+        jars = pinned_jars(release.version, progress)
         server.save()
+        if plugin or (folder / "plugins" / "gdb-ext.jar").exists():  # One that is there follows an upgrade.
+            from gdb_ext.plugin.install import install
+
+            install(folder / "plugins", {}, progress)
+        progress(Step(f"Starting Neo4j {release.version}"))
         (folder / "conf").mkdir(exist_ok=True)
         (folder / "data").mkdir(mode=0o700, exist_ok=True)
         (folder / "conf" / "neo4j.conf").write_text(conf, encoding="utf-8")

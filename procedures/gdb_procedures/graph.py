@@ -144,7 +144,7 @@ class Graph:
                 found = wanted - self.ids[0] if self._consecutive else self.ids.searchsorted(wanted)
                 if self.ids.take(found, mode="clip").tobytes() == wanted.tobytes():
                     return found
-        if unknown := [node for node in nodes if node not in self._numbers]:
+        if unknown := [node for node in nodes if not isinstance(node, Hashable) or node not in self._numbers]:
             raise UnknownNodeError(unknown)
         return np.array([self._numbers[node] for node in nodes], np.int64)
 

@@ -30,13 +30,17 @@ Labels = Annotated[
 #: A number for each node: the name of a property, or a mapping.
 PerNode = Annotated[str | dict[Any, Any] | None, BeforeValidator(_as_dict), "property"]
 #: What each of some nodes observed, or None if it observed nothing.
-Observations = Annotated[dict[Any, float | None] | None, BeforeValidator(_as_dict), "nodes"]
+Observations = Annotated[dict[Any, float | None] | None, BeforeValidator(_as_dict), "nodes", "observations"]
 #: A file on this machine. Only an interface whose caller owns the machine may accept one.
 LocalFile = Annotated[Path | None, "path"]
 
 
 def holds_nodes(field: FieldInfo) -> bool:
     return "nodes" in field.metadata
+
+
+def holds_observations(field: FieldInfo) -> bool:
+    return "observations" in field.metadata
 
 
 class Checked(BaseModel):

@@ -93,6 +93,10 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values."""
+        return self.summary()
+
+    def summary(self) -> dict[str, Any]:
+        """The fields, without converting the large ones."""
         values = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
         stages = [asdict(stage) for stage in self.stages]
         return {"procedure": self.procedure, "size": self.size, **values, "stages": stages}
@@ -115,9 +119,9 @@ class DensestResult(Result):
     rounds: int
     edges_read: int
 
-    def to_dict(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         exact = list(self.density.as_integer_ratio())
-        return {**super().to_dict(), "density": float(self.density), "density_fraction": exact}
+        return {**super().summary(), "density": float(self.density), "density_fraction": exact}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import gdb_ext as gx
-from gdb_loaders.neo4j import query, stream
+from gdb_loaders.neo4j import stream
 
 ODD_NAMES = ["two words", "a`b", "a\\u0060) DETACH DELETE n //", "ends\\", "Zoë 😀", "$x {y}", "1st\nline", "'\""]
 EDGES = "MATCH (a:N) OPTIONAL MATCH (a)-[:T]->(b:N) RETURN a AS source, b AS target"
@@ -68,9 +68,9 @@ def test_pages_stay_bounded_around_hubs(db, cypher, monkeypatch, page):
 
 def test_a_long_query_result_is_streamed(db, monkeypatch):
     db.import_graph(nx.karate_club_graph(), label="N", relationship_type="T")
-    monkeypatch.setattr(query, "_PAGE_ROWS", 7)
+    monkeypatch.setattr(stream, "_PAGE_ROWS", 7)
     held = db.graph(query=EDGES, key="id").load()
-    monkeypatch.setattr(query, "HELD_ROWS", 20)
+    monkeypatch.setattr(stream, "HELD_ROWS", 20)
     streamed = db.graph(query=EDGES, key="id").load()
     assert streamed == held == gx.Graph.from_edges(nx.karate_club_graph().edges)
     assert streamed.parallel_edges == held.parallel_edges == 0

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 import neo4j
 
 from gdb_loaders.memory import edge_list
-from gdb_loaders.neo4j.bolt import Bolt, open_driver
+from gdb_loaders.neo4j.bolt import open_driver
 from gdb_loaders.neo4j.importer import ImportSummary, import_edges
+from gdb_loaders.neo4j.remote import BoltAccess
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.selection import Selection
 from gdb_procedures.errors import InputError
@@ -25,7 +26,7 @@ class Database:
             self.driver, address = open_driver(target, auth), f"Neo4j at {urlsplit(target).netloc}"
         else:
             self.driver, address = target, "Neo4j"
-        self._bolt = Bolt(self.driver, database, address)
+        self._bolt = BoltAccess(self.driver, database, address)
         try:
             self._bolt.identify()
         except BaseException:
@@ -57,8 +58,7 @@ class Database:
         defaults to all. Or it has what a read-only `query` returns as `source` and `target`. Results name nodes
         by the property `key`, or by element id without one.
         """
-        scope = Scope(_names(node_labels), _names(relationship_types), key, query, dict(parameters or {}))
-        return Selection(self._bolt, scope)
+        return Selection(self._bolt, Scope.of(node_labels, relationship_types, key, query, parameters))
 
     def import_graph(
         self,
@@ -84,7 +84,3 @@ class Database:
         else:
             edges = edge_list(graph)
         return import_edges(self._bolt, edges, label, relationship_type, key, progress)
-
-
-def _names(given: str | Iterable[str] | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(sorted(set(given or ()), key=str))

@@ -1,16 +1,14 @@
 """Neighbours fetched on demand, so that a local question never loads the graph."""
 
 from collections.abc import Hashable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from gdb_loaders.neo4j.bolt import Bolt
-from gdb_loaders.neo4j.cypher import any_of, quote
+from gdb_loaders.neo4j.access import Access, Field
 from gdb_loaders.neo4j.keys import KEY_TYPES, Snapshot, checked_keys, guard_array
 from gdb_loaders.neo4j.scope import Scope
-from gdb_loaders.neo4j.stream import ID_BITS, node_columns
+from gdb_loaders.neo4j.stream import ID_BITS
 from gdb_procedures.arrays import Longs, offsets, run_starts
 from gdb_procedures.densest.source import Lists
 from gdb_procedures.errors import GraphChangedError, UnknownNodeError
@@ -24,15 +22,15 @@ _PAGE_NODES = 20_000
 class LazyNeighbours:
     """A `NeighbourSource` for one run. Its handles are Neo4j's node ids."""
 
-    def __init__(self, bolt: Bolt, scope: Scope, guard: str | None) -> None:
-        self._bolt, self._scope, self._guard = bolt, scope, guard
-        self._expressions = scope.name("n"), "null" if guard is None else f"n.{quote(guard)}"
-        self._columns = "id(n), {} AS name, {} AS guard".format(*self._expressions)
-        self.snapshot = Snapshot(bolt.store_id, scope.identity, guard, None, np.empty(0, np.int64))
+    def __init__(self, access: Access, scope: Scope, guard: str | None) -> None:
+        self._access, self._scope, self._guard = access, scope, guard
+        #: A node's name, and its guard if that is another property.
+        self._fields = [scope.name_field, *([] if guard in (None, scope.key) else [Field("property", guard or "")])]
+        self.snapshot = Snapshot(access.store_id, scope.identity, guard, None, np.empty(0, np.int64))
         self.refresh()
 
     def refresh(self) -> None:
-        self.snapshot.stamp = self._bolt.stamp() if self._scope.key is None else None
+        self.snapshot.stamp = self._access.stamp() if self._scope.key is None else None
         #: The name and guard of each node met, and the nodes whose name is known to be theirs alone.
         self._known: dict[int, tuple[Any, Any]] = {}
         self._located: set[int] = set()
@@ -40,17 +38,19 @@ class LazyNeighbours:
         self._repeats: dict[tuple[int, int], int] = {}
 
     def locate_query(self) -> str:
-        return f"MATCH (n) WHERE {self._scope.holds('n')} AND {self._scope.name('n')} IN $names RETURN {self._columns}"
-
-    def neighbours_query(self) -> str:
-        around = f"MATCH (n)-[{any_of(self._scope.types)}]-(m) WHERE {self._scope.holds('m')} RETURN id(m) LIMIT $limit"
-        return f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i RETURN {self._columns}, COLLECT {{ {around} }}"
+        values = [field.of("n") for field in self._fields]
+        return (
+            f"MATCH (n) WHERE {self._scope.holds('n')} AND {values[0]} IN $names "
+            f"RETURN collect([id(n), {values[0]}, {values[-1]}])"
+        )
 
     def locate(self, nodes: Sequence[Hashable]) -> Longs:
         names = [node.item() if isinstance(node, np.generic) else node for node in nodes]
         kinds = {str} if self._scope.key is None else KEY_TYPES
-        sendable = [n for n in names if type(n) in kinds and not (isinstance(n, int) and n.bit_length() > 63)]
-        rows = self._bolt.read(self.locate_query(), names=sendable)
+        sendable = [
+            n for n in names if type(n) in kinds and not (isinstance(n, int) and n not in range(-(2**63), 2**63))
+        ]
+        [[rows]] = self._access.read(self.locate_query(), names=sendable)
         checked_keys(self._scope, [name for _, name, _ in rows])
         self._known |= {handle: (name, guard) for handle, name, guard in rows}
         handle_of = {name: handle for handle, name, _ in rows}
@@ -76,28 +76,21 @@ class LazyNeighbours:
         The first allowance covers a graph that stores each edge both ways. A node that has more repeats than
         that, and too few distinct neighbours so far, is read again with a larger one.
         """
-        lists: dict[int, list[int]] = {}
-        allowance, pending = 2 * limit + 8, handles
-        whole = np.ones(len(handles), np.bool_)
-        unread = whole.copy()
+        allowance, pending, pairs = 2 * limit + 8, np.arange(len(handles)), handles[:0]
+        whole = np.zeros(len(handles), np.bool_)
         while len(pending):
-            rows = self._bolt.read(self.neighbours_query(), ids=pending.tolist(), limit=allowance)
-            if len(rows) < len(pending):
-                raise GraphChangedError
-            for handle, name, guard, around in rows:
-                self._known.setdefault(handle, (name, guard))
-                lists[handle] = around
-            ordered = [lists[handle] for handle in handles.tolist()]
-            lengths = np.fromiter(map(len, ordered), np.int64, len(ordered))
-            pairs = np.fromiter(chain.from_iterable(ordered), np.int64, lengths.sum())
-            pairs |= np.arange(len(handles)).repeat(lengths) << ID_BITS
+            columns, lengths, heads = self._access.around(self._scope, handles[pending], self._fields, allowance)
+            self._learn(handles[pending], columns)
+            pairs = np.concatenate([pairs, heads | pending.repeat(lengths) << ID_BITS])
             pairs.sort()
             owner, head = pairs >> ID_BITS, pairs & (1 << ID_BITS) - 1
             kept = run_starts(pairs) & (head != handles[owner])
             counts = np.bincount(owner[kept], minlength=len(handles))
-            whole[unread] = lengths[unread] < allowance
+            whole[pending] = lengths < allowance
             unread = ~whole & (counts < limit)
-            allowance, pending = 8 * allowance, handles[unread]
+            allowance, pending = 8 * allowance, np.flatnonzero(unread)
+            if len(pending):
+                pairs = pairs[~unread[owner]]
         repeated, times = np.unique(pairs[~kept & whole[owner]], return_counts=True)
         for pair, extra in zip(repeated.tolist(), times.tolist(), strict=True):
             ends = int(handles[pair >> ID_BITS]), pair & (1 << ID_BITS) - 1
@@ -105,12 +98,16 @@ class LazyNeighbours:
         rank = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
         return np.minimum(counts, limit), head[kept][rank < limit]
 
+    def _learn(self, handles: Longs, columns: list[list[Any]]) -> None:
+        for handle, name, guard in zip(handles.tolist(), columns[0], columns[-1], strict=True):
+            self._known.setdefault(handle, (name, guard))
+
     def in_order(self, handles: Longs) -> Longs:
         if unnamed := set(handles.tolist()) - self._known.keys():
-            found, columns = node_columns(self._bolt, self._scope, np.array(list(unnamed)), self._expressions, silent)
+            found, columns = self._access.columns(self._scope, np.array(list(unnamed)), self._fields, silent)
             if len(found) < len(unnamed):
                 raise GraphChangedError
-            self._known |= zip(found.tolist(), zip(*columns, strict=True), strict=True)
+            self._learn(found, columns)
         distinct_handles, place = np.unique(handles, return_inverse=True)
         names = [self._known[handle][0] for handle in distinct_handles.tolist()]
         rank = np.argsort(id_order(checked_keys(self._scope, names)))

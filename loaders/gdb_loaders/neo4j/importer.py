@@ -73,7 +73,7 @@ def import_edges(bolt: Bolt, edges: EdgeList, label: str, kind: str, key: str, p
 def _keys(bolt: Bolt, scope: Scope, ids: Array) -> list[object]:
     """The ids in the type that the label's keys have already, so that 7 and "7" never become two nodes."""
     keys: list[object] = ids.tolist()
-    if odd := [key for key in keys if not (isinstance(key, str) or (type(key) is int and key.bit_length() < 64))]:
+    if odd := [key for key in keys if not (isinstance(key, str) or (type(key) is int and -(2**63) <= key < 2**63))]:
         raise InputError(f"Neo4j keys must be text or 64-bit integers, not {listed(odd)}.")
     sample = sample_key(bolt, scope)
     if sample is None or not keys or type(sample) in set(map(type, keys)):

@@ -2,28 +2,34 @@
 
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Self, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Self, TypeVar
 
 from neo4j import Transaction
 
+from gdb_loaders.neo4j.access import Index
 from gdb_loaders.neo4j.bolt import Bolt, RequestError, TransactionTooLargeError
 from gdb_loaders.neo4j.cypher import LOCK_LABEL, quote
-from gdb_loaders.neo4j.scope import Index, node_indexes
+from gdb_loaders.neo4j.scope import node_indexes
 from gdb_procedures.errors import DatabaseError, WriteRefusedError
 from gdb_procedures.progress import Progress, Step
 
 _T = TypeVar("_T")
+#: Runs a query with keyword parameters in some transaction, and gives its rows.
+Run = Callable[..., Sequence[Sequence[Any]]]
 LEASE_SECONDS = 30
 _WAIT_SECONDS = 600
 _SMALLEST_BATCH = 50
+#: `timestamp()` is when the statement began, which may be long ago.
+_NOW = "datetime.realtime().epochMillis"
 #: The first SET takes the node's write lock, so the test after it sees the last writer's commit.
 _TAKE = (
     f"MERGE (l:{LOCK_LABEL} {{name: $name}}) SET l.expires = coalesce(l.expires, 0) "
-    "WITH l WHERE l.owner = $owner OR ($first AND l.expires < timestamp()) "
-    "SET l.owner = $owner, l.expires = timestamp() + $milliseconds RETURN count(*)"
+    f"WITH l WHERE l.owner = $owner OR ($first AND l.expires < {_NOW}) "
+    f"SET l.owner = $owner, l.expires = {_NOW} + $milliseconds RETURN count(*)"
 )
+_HELD = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) WHERE l.expires >= {_NOW} RETURN count(*)"
 _RELEASE = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) SET l.expires = l.expires WITH l WHERE l.owner = $owner DELETE l"
 
 
@@ -35,6 +41,21 @@ def require_unique(bolt: Bolt, label: str, name: str, constraint: str = "") -> N
     except RequestError:
         if Index(label, name, True) not in node_indexes(bolt):  # Or another writer has just made it.
             raise
+
+
+@contextmanager
+def within_transaction(run: Run, name: str) -> Iterator[None]:
+    """Take the lock for the rest of a transaction that cannot be retried. An error must roll it back.
+
+    It waits by reading, as a failed attempt would keep the lock's node from its owner.
+    """
+    identity, deadline = {"name": name, "owner": uuid.uuid4().hex}, time.monotonic() + _WAIT_SECONDS
+    while run(_HELD, name=name)[0][0] and time.monotonic() < deadline:
+        time.sleep(0.1)
+    if not run(_TAKE, **identity, first=True, milliseconds=0)[0][0]:
+        raise WriteRefusedError(f"Another writer holds {name}. Try again.")
+    yield
+    run(_RELEASE, **identity)
 
 
 class _BusyError(Exception):

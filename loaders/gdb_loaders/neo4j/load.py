@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gdb_loaders.neo4j.bolt import Bolt
-from gdb_loaders.neo4j.cypher import quote
+from gdb_loaders.neo4j.access import Access, Field
 from gdb_loaders.neo4j.keys import Snapshot, checked_keys, guard_array
 from gdb_loaders.neo4j.query import query_edges
 from gdb_loaders.neo4j.scope import Scope
-from gdb_loaders.neo4j.stream import EdgeStream, node_columns, node_handles
 from gdb_procedures.arrays import Array, Numbering, distinct
 from gdb_procedures.graph import Graph
 from gdb_procedures.progress import Progress, Step
@@ -17,24 +15,29 @@ from gdb_procedures.results import Origin
 
 
 def load_graph(
-    bolt: Bolt, scope: Scope, guard: str | None, properties: Sequence[str], labels: Sequence[str], progress: Progress
+    access: Access,
+    scope: Scope,
+    guard: str | None,
+    properties: Sequence[str],
+    labels: Sequence[str],
+    progress: Progress,
 ) -> Graph:
     """Reads see no snapshot, so a node may vanish and an edge may lead to a new one; both are left out."""
     pages: list[Array] = []
-    with bolt.ids_pinned():
-        stamp = bolt.stamp()
+    with access.ids_pinned():
+        stamp = access.stamp()
         if scope.query is None:
-            handles = node_handles(bolt, scope)
+            handles = access.nodes(scope)
         else:
             rows = 0
-            for page in query_edges(bolt, scope):
+            for page in query_edges(access, scope):
                 pages.append(page)
                 rows += page.shape[1]
                 progress(Step("Reading the query's rows", rows))
             handles = distinct(np.concatenate([[-1], *map(distinct, pages)]))[1:]
         wanted = [*properties, *([] if guard in (None, scope.key) else [guard or ""])]
-        expressions = [scope.name("n"), *(f"n:{quote(name)}" for name in labels), *(f"n.{quote(p)}" for p in wanted)]
-        handles, (names, *columns) = node_columns(bolt, scope, handles, expressions, progress)
+        fields = [scope.name_field, *(Field("label", name) for name in labels), *(Field("property", p) for p in wanted)]
+        handles, (names, *columns) = access.columns(scope, handles, fields, progress)
         ids, numbering = checked_keys(scope, names), Numbering(handles)
         del names
 
@@ -44,11 +47,8 @@ def load_graph(
 
         pages = [numbered(pages.pop()) for _ in range(len(pages))]
         if scope.query is None:
-            stream = EdgeStream(bolt, scope, handles)
-            for page in stream:
-                pages.append(numbered(page))
-                progress(Step("Reading relationships", stream.nodes_started, len(handles)))
-    snapshot = Snapshot(bolt.store_id, scope.identity, guard, stamp, handles)
+            pages += map(numbered, access.edges(scope, handles, progress))
+    snapshot = Snapshot(access.store_id, scope.identity, guard, stamp, handles)
     guard_values = None if guard is None else ids if guard == scope.key else guard_array(columns[-1])
     return Graph.from_pages(
         ids,

@@ -1,12 +1,13 @@
 """Which nodes and relationships a selection means, checked against what the database has."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Self
 
+from gdb_loaders.neo4j.access import Access, Field, Index
 from gdb_loaders.neo4j.bolt import Bolt, RequestError
-from gdb_loaders.neo4j.cypher import OWN_LABELS, any_of, quote
+from gdb_loaders.neo4j.cypher import OWN_LABELS, any_of
 from gdb_procedures.errors import InputError, suggestion
 
 
@@ -19,6 +20,21 @@ class Scope:
     key: str | None = None
     query: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        node_labels: str | Iterable[str] | None,
+        relationship_types: str | Iterable[str] | None,
+        key: str | None,
+        query: str | None,
+        parameters: Mapping[str, Any] | None,
+    ) -> Self:
+        labels, types = (
+            (given,) if isinstance(given, str) else tuple(sorted(set(given or ()), key=str))
+            for given in (node_labels, relationship_types)
+        )
+        return cls(labels, types, key, query, dict(parameters or {}))
 
     def __post_init__(self) -> None:
         if self.query is not None and (self.labels or self.types):
@@ -42,15 +58,15 @@ class Scope:
         """A predicate: the node bound to this variable is selected."""
         return f"{node}{any_of(self.labels)}" if self.labels else f"NOT {node}{any_of(OWN_LABELS)}"
 
-    def name(self, node: str) -> str:
-        """An expression: the user's identifier of a node."""
-        return f"elementId({node})" if self.key is None else f"{node}.{quote(self.key)}"
+    @property
+    def name_field(self) -> Field:
+        """The user's identifier of a node."""
+        return Field("elementId") if self.key is None else Field("property", self.key)
 
-
-class Index(NamedTuple):
-    label: str
-    property: str
-    unique: bool
+    def degree_counts(self) -> list[str]:
+        """Queries, answered from statistics, whose sum bounds the selected relationships from above."""
+        starts = [any_of([label]) for label in self.labels] or [""]
+        return [f"MATCH ({start})-[r{any_of(self.types)}]->() RETURN count(r)" for start in starts]
 
 
 def node_indexes(bolt: Bolt) -> list[Index]:
@@ -76,22 +92,17 @@ def guard_property(scope: Scope, indexes: Sequence[Index]) -> str | None:
     return min(set.intersection(*unique), default=None)
 
 
-def sample_key(bolt: Bolt, scope: Scope) -> Any:
+def sample_key(access: Access, scope: Scope) -> Any:
     """The key of any one selected node, to learn its type; None if there is none."""
-    name = scope.name("n")
-    rows = bolt.read(f"MATCH (n) WHERE {scope.holds('n')} AND {name} IS NOT NULL RETURN {name} LIMIT 1")
+    name = scope.name_field.of("n")
+    rows = access.read(f"MATCH (n) WHERE {scope.holds('n')} AND {name} IS NOT NULL RETURN {name} LIMIT 1")
     return rows[0][0] if rows else None
 
 
-def check_names(bolt: Bolt, scope: Scope, properties: Sequence[str] = (), labels: Sequence[str] = ()) -> None:
+def check_names(access: Access, scope: Scope, properties: Sequence[str] = (), labels: Sequence[str] = ()) -> None:
     """A misspelt name would otherwise select nothing, and give a confident wrong answer."""
-    [known] = bolt.read(
-        "RETURN COLLECT { CALL db.labels() YIELD label RETURN label }, "
-        "COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType }, "
-        "COLLECT { CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey }"
-    )
     wanted = ([*scope.labels, *labels], scope.types, [*properties, *([] if scope.key is None else [scope.key])])
-    for kind, names, present in zip(("label", "relationship type", "property"), wanted, known, strict=True):
+    for kind, names, present in zip(("label", "relationship type", "property"), wanted, access.names(), strict=True):
         for name in names:
             if name not in present:
                 raise InputError(f"The database has no {kind} {name!r}.{suggestion(name, present)}")

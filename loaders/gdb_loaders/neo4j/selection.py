@@ -11,16 +11,17 @@ from weakref import WeakSet
 
 import numpy as np
 
-from gdb_loaders.neo4j.bolt import Bolt
-from gdb_loaders.neo4j.cypher import quote
+from gdb_loaders.neo4j.access import Access
+from gdb_loaders.neo4j.cypher import any_of, quote
 from gdb_loaders.neo4j.expand import LazyNeighbours
 from gdb_loaders.neo4j.keys import Snapshot
 from gdb_loaders.neo4j.load import load_graph
-from gdb_loaders.neo4j.scope import Scope, check_names, guard_property, node_indexes, sample_key
-from gdb_loaders.neo4j.store import commit
+from gdb_loaders.neo4j.query import query_edges
+from gdb_loaders.neo4j.scope import Scope, check_names, guard_property, sample_key
 from gdb_loaders.neo4j.stream import count_present
 from gdb_loaders.records import Members
 from gdb_loaders.writeback import WritePlan, WriteSummary
+from gdb_procedures.arrays import distinct
 from gdb_procedures.densest.source import MemorySource, NeighbourSource
 from gdb_procedures.errors import DatabaseError, InputError, WriteRefusedError
 from gdb_procedures.graph import Graph
@@ -35,8 +36,8 @@ _live_snapshots: WeakSet[Snapshot] = WeakSet()
 class Selection:
     """Made by `Database.graph`. Every procedure accepts one, and reads what it needs at that time."""
 
-    def __init__(self, bolt: Bolt, scope: Scope) -> None:
-        self._bolt, self.scope = bolt, scope
+    def __init__(self, access: Access, scope: Scope) -> None:
+        self._access, self.scope = access, scope
 
     def __repr__(self) -> str:
         return f"Selection({self.scope.identity}, key={self.scope.key!r})"
@@ -49,8 +50,8 @@ class Selection:
         It keeps the given node `properties` and `labels`, for options such as `cost` and `candidate_labels`.
         """
         properties, labels = ([names] if isinstance(names, str) else names for names in (properties, labels))
-        check_names(self._bolt, self.scope, properties, labels)
-        graph = load_graph(self._bolt, self.scope, self._guard(), properties, labels, progress)
+        check_names(self._access, self.scope, properties, labels)
+        graph = load_graph(self._access, self.scope, self._guard(), properties, labels, progress)
         assert graph.origin is not None and isinstance(graph.origin.snapshot, Snapshot)
         _live_snapshots.add(graph.origin.snapshot)
         return graph
@@ -63,13 +64,32 @@ class Selection:
 
     def parse_ids(self, texts: Sequence[str]) -> list[Hashable]:
         """Ids that were typed as text, in the type of the key."""
-        return parse_ids(texts, sample_key(self._bolt, self.scope))
+        return parse_ids(texts, sample_key(self._access, self.scope))
 
-    def check_property(self, name: str) -> None:
-        """Refuse a property that can never be written, so that a caller can find out before solving."""
-        quote(name)
-        if name in (self.scope.key, self._guard()):
-            raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
+    def size(self) -> tuple[int, int]:
+        """How many nodes and relationships are selected. Nothing is loaded, but a query is run."""
+        scope = self.scope
+        check_names(self._access, scope)
+        if scope.query is None:
+            patterns = (
+                "(a) WHERE " + scope.holds("a"),
+                f"(a{any_of(scope.labels)})-[{any_of(scope.types)}]->({any_of(scope.labels)})",
+            )
+            nodes, relationships = (self._access.read(f"MATCH {pattern} RETURN count(*)")[0][0] for pattern in patterns)
+            return nodes, relationships
+        seen, rows = np.array([-1]), 0
+        for page in query_edges(self._access, scope):
+            seen, rows = distinct(np.concatenate([seen, *page])), rows + int((page >= 0).all(0).sum())
+        return len(seen) - 1, rows
+
+    def check_properties(self, names: Sequence[str], cost: object = None) -> None:
+        """Refuse properties that can never be written, so that a caller can find out before solving."""
+        for name in names:
+            quote(name)
+            if name in (self.scope.key, self._guard()):
+                raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
+        if len(set(names)) < len(names) or (cost is not None and cost in names):
+            raise InputError("Each written property needs a name of its own, and cannot be the cost.")
 
     def write(
         self,
@@ -85,7 +105,7 @@ class Selection:
         With `values`, it gets those values of the result instead, such as "dominator" or "coordinates".
         A value that this selection did not write is replaced only with `overwrite`.
         """
-        self.check_property(property)
+        self.check_properties([property])
         if not isinstance(result, Result):
             raise InputError(f"Only a procedure's result can be written, not a {type(result).__name__}.")
         column = result.column(values)
@@ -97,7 +117,7 @@ class Selection:
             "optimal": result.optimal,
             "writtenAt": datetime.now(UTC),
         }
-        with self._bolt.ids_pinned(write=True), self._members(column) as (members, ordered):
+        with self._access.ids_pinned(write=True), self._members(column) as (members, ordered):
             plan = partial(
                 WritePlan,
                 name=property,
@@ -107,16 +127,16 @@ class Selection:
                 details=details,
                 overwrite=overwrite,
             )
-            return replace(commit(self._bolt, self.scope, property, plan, progress), facts=dict(column.facts))
+            return replace(self._access.commit(self.scope, property, plan, progress), facts=dict(column.facts))
 
     def _guard(self) -> str | None:
-        return self.scope.key or guard_property(self.scope, node_indexes(self._bolt))
+        return self.scope.key or guard_property(self.scope, self._access.indexes())
 
     @cached_property
     def _local_guard(self) -> str | None:
         """Local queries take milliseconds, so they look at the schema once for each selection."""
-        check_names(self._bolt, self.scope)
-        indexes, key = node_indexes(self._bolt), self.scope.key
+        check_names(self._access, self.scope)
+        indexes, key = self._access.indexes(), self.scope.key
         indexed = {index.label for index in indexes if index.property == key}
         if key is not None and not self.scope.labels:
             log.warning("Without a label, finding nodes by %r scans the database. Select by label.", key)
@@ -126,13 +146,13 @@ class Selection:
         return guard_property(self.scope, indexes)
 
     def _lazy(self) -> LazyNeighbours:
-        source = LazyNeighbours(self._bolt, self.scope, self._local_guard)
+        source = LazyNeighbours(self._access, self.scope, self._local_guard)
         _live_snapshots.add(source.snapshot)
         return source
 
     def _origin(self, column: Column) -> tuple[Origin, Snapshot]:
         """Where some nodes live. Those of a result from elsewhere, such as a file, are found by name."""
-        origin, here = column.origin, (self._bolt.store_id, self.scope.identity)
+        origin, here = column.origin, (self._access.store_id, self.scope.identity)
         if origin is not None and origin.names.tolist() == column.nodes:
             read = origin.snapshot
             if isinstance(read, Snapshot) and (read.store_id, read.selection) == here:
@@ -150,7 +170,7 @@ class Selection:
     def _members(self, column: Column) -> Iterator[tuple[Members, list[Any] | None]]:
         """The nodes and their values, once it is certain that their ids can be trusted. Ids must be pinned."""
         origin, snapshot = self._origin(column)
-        stamp = self._bolt.stamp(write=True)
+        stamp = self._access.stamp(write=True)
         guarded = origin.guards is not None and (origin.guards.dtype != object or None not in origin.guards.tolist())
         if not guarded and len(origin.handles) and snapshot.stamp != stamp:
             raise WriteRefusedError(
@@ -171,7 +191,7 @@ class Selection:
     def _carry_forward(self, before: frozenset[str]) -> None:
         """Our own commits must not invalidate other results. No id is reused while ids are pinned, so a read
         that was current when the write began is current after it, if all its nodes are still there."""
-        after = self._bolt.stamp(write=True)
-        for snapshot in list(_live_snapshots):
-            if snapshot.stamp == before and count_present(self._bolt, snapshot.handles) == len(snapshot.handles):
+        after = self._access.stamp(write=True)
+        for snapshot in list(_live_snapshots) if after != before else ():
+            if snapshot.stamp == before and count_present(self._access, snapshot.handles) == len(snapshot.handles):
                 snapshot.stamp = after

@@ -1,7 +1,6 @@
-"""Write-back over Bolt: the store's operations as Cypher, and the transactions around them."""
+"""Write-back: the store's operations as Cypher, and Bolt's transactions around them."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from neo4j import Transaction
 
 from gdb_loaders.neo4j.bolt import Bolt, TransactionTooLargeError
 from gdb_loaders.neo4j.cypher import RESULT_LABEL, quote
-from gdb_loaders.neo4j.lease import Lease
+from gdb_loaders.neo4j.lease import Lease, Run
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.records import Members, Record
 from gdb_loaders.writeback import WritePlan, WriteSummary
@@ -20,20 +19,20 @@ _BATCH = 50_000
 _READ = 20_000
 
 
-class BoltStore:
-    def __init__(self, transaction: Transaction, scope: Scope, name: str) -> None:
-        self._run, self._scope, self._name = transaction.run, scope, name
+class CypherStore:
+    def __init__(self, run: Run, scope: Scope, name: str) -> None:
+        self._run, self._scope, self._name = run, scope, name
         self._value = f"n.{quote(name)}"
 
     def records(self) -> list[Record]:
         rows = self._run(f"MATCH (r:{RESULT_LABEL} {{property: $name}}) RETURN properties(r)", name=self._name)
-        return [Record.from_properties(stored) for stored in rows.value()]
+        return [Record.from_properties(stored) for [stored] in rows]
 
     def save(self, record: Record) -> None:
         self._run(
             f"MERGE (r:{RESULT_LABEL} {{property: $record.property, selection: $record.selection}}) SET r = $record",
             record=record.to_properties(),
-        ).consume()
+        )
 
     def read(self, members: Members, *, selected: bool) -> tuple[Bools, Array]:
         present, values = np.zeros(len(members.handles), np.bool_), np.full(len(members.handles), None)
@@ -42,7 +41,7 @@ class BoltStore:
             "RETURN collect(CASE WHEN value IS NULL THEN 2 * i ELSE 2 * i + 1 END), collect(value)"
         )
         for start in range(0, len(present), _READ):
-            [(codes, held)] = self._run(query, _parameters(members.take(slice(start, start + _READ))))
+            [(codes, held)] = self._run(query, **_parameters(members.take(slice(start, start + _READ))))
             places, filled = np.divmod(np.array(codes, np.int64), 2)
             present[start + places] = True
             values[start + places[filled > 0]] = np.fromiter(held, object, len(held))
@@ -54,7 +53,7 @@ class BoltStore:
             f"{self._same(members, True)} AND {self._value} IS NULL "
             f"SET {self._value} = coalesce({self._value}, {'true' if flags else '$values[i]'}) "
             "WITH collect(i) AS places RETURN CASE WHEN size(places) < size($ids) THEN places END",
-            _parameters(members),
+            **_parameters(members),
             values=None if flags else values.tolist(),
         )
         claimed = np.full(len(values), places is None)
@@ -73,7 +72,7 @@ class BoltStore:
             ids=handles.tolist(),
             values=values.tolist(),
             expected=None if expected is None else expected.tolist(),
-        ).consume()
+        )
 
     def _same(self, members: Members, selected: bool) -> str:
         """Clauses that bind `n` to each member that is still the same node, and `i` to its place."""
@@ -90,20 +89,25 @@ def _parameters(members: Members) -> dict[str, Any]:
     return {"ids": members.handles.tolist(), "guards": None if members.guards is None else members.guards.tolist()}
 
 
+def write_at_once(store: CypherStore, plan: Callable[..., WritePlan]) -> WritePlan:
+    planned = plan(store, eager=True)
+    planned.apply(store, 0, planned.changes)
+    planned.finish(store)
+    return planned
+
+
 def commit(bolt: Bolt, scope: Scope, name: str, plan: Callable[..., WritePlan], progress: Progress) -> WriteSummary:
     """Plan and write in one transaction, or in batches under a lease if the server cannot hold that."""
-    store = partial(BoltStore, scope=scope, name=name)
 
-    def at_once(transaction: Transaction) -> WritePlan:
-        planned = plan(store(transaction), eager=True)
-        planned.apply(store(transaction), 0, planned.changes)
-        planned.finish(store(transaction))
-        return planned
+    def store(transaction: Transaction) -> CypherStore:
+        return CypherStore(lambda query, /, **parameters: transaction.run(query, parameters).values(), scope, name)
 
     progress(Step(f"Writing {name}"))
     with Lease(bolt, f"property {name}", progress) as lease:
         try:
-            return lease.run(at_once, last=True).summary(lease.commits)
+            return lease.run(lambda transaction: write_at_once(store(transaction), plan), last=True).summary(
+                lease.commits
+            )
         except TransactionTooLargeError:
             pass
         planned = lease.run(lambda transaction: plan(store(transaction), eager=False))

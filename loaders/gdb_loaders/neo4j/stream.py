@@ -1,12 +1,14 @@
 """Read nodes and relationships in bounded pages of flat lists, as the driver's cost is per record."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdb_loaders.neo4j.access import Access, Field
 from gdb_loaders.neo4j.bolt import Bolt, TransactionTooLargeError
 from gdb_loaders.neo4j.cypher import any_of, by_place
 from gdb_loaders.neo4j.scope import Scope
@@ -20,6 +22,10 @@ _FIRST_PAGE_NODES = 5000
 _IN_FLIGHT = 3
 #: A relationship travels as one integer: its start's place in the page, above the id of its end.
 ID_BITS = 44
+#: Cypher cannot group a stream into pages without holding it. Up to this many rows are held on the server and
+#: sent in pages; a longer result is read again row by row, which is slower but takes no memory there.
+HELD_ROWS = 2_000_000
+_PAGE_ROWS = 50_000
 
 
 def node_handles(bolt: Bolt, scope: Scope) -> Longs:
@@ -44,15 +50,15 @@ def node_handles(bolt: Bolt, scope: Scope) -> Longs:
 
 
 def node_columns(
-    bolt: Bolt, scope: Scope, handles: Longs, expressions: Sequence[str], progress: Progress
+    bolt: Bolt, scope: Scope, handles: Longs, fields: Sequence[Field], progress: Progress
 ) -> tuple[Longs, list[list[Any]]]:
-    """The nodes that are still there and selected, and for each expression over `n` its values, false as None."""
+    """The nodes that are still there and selected, and for each field its values, false as None."""
     # `collect` skips nulls, which would shift one list against another. No usable key or cost is a boolean.
     query = f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i AND {scope.holds('n')} RETURN collect(i), " + ", ".join(
-        f"collect(coalesce({expression}, false))" for expression in expressions
+        f"collect(coalesce({field.of('n')}, false)) AS column{i}" for i, field in enumerate(fields)
     )
     found = [handles[:0]]
-    columns: list[list[Any]] = [[] for _ in expressions]
+    columns: list[list[Any]] = [[] for _ in fields]
     done, page = 0, PAGE_SIZE // 4
     while done < len(handles):
         progress(Step("Reading nodes", done, len(handles)))
@@ -68,11 +74,31 @@ def node_columns(
     return np.concatenate(found), columns
 
 
-def count_present(bolt: Bolt, handles: Longs) -> int:
+def count_present(access: Access, handles: Longs) -> int:
     """How many of some nodes exist."""
     query = "UNWIND $ids AS i MATCH (n) WHERE id(n) = i RETURN count(*)"
     pages = np.split(handles, range(PAGE_SIZE, len(handles), PAGE_SIZE))
-    return sum(bolt.read(query, ids=page.tolist())[0][0] for page in pages)
+    return sum(access.read(query, ids=page.tolist())[0][0] for page in pages)
+
+
+def query_pages(bolt: Bolt, rows: str, parameters: Mapping[str, Any]) -> Iterator[Array]:
+    held = (
+        f"{rows} LIMIT {HELD_ROWS + 1} WITH collect(source) AS sources, collect(target) AS targets "
+        f"UNWIND CASE WHEN size(sources) <= {HELD_ROWS} THEN range(0, size(sources), {_PAGE_ROWS}) END AS i "
+        f"RETURN sources[i..i + {_PAGE_ROWS}], targets[i..i + {_PAGE_ROWS}]"
+    )
+    try:
+        with bolt.session(fetch_size=4) as session:
+            pages = [np.array(record, np.int64) for record in session.run(held, dict(parameters))]
+    except TransactionTooLargeError:
+        pages = []
+    if pages:
+        yield from pages
+        return
+    with bolt.session(fetch_size=_PAGE_ROWS) as session:
+        records = iter(session.run(f"{rows} RETURN source, target", dict(parameters)))
+        while page := [record.values() for record in islice(records, _PAGE_ROWS)]:
+            yield np.array(page, np.int64).T
 
 
 class _Page(NamedTuple):

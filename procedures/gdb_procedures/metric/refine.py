@@ -22,6 +22,7 @@ _SWAP_SETUP_WORK = 2e9
 _SWAP_TERMS = 2e7
 #: Rows that hold this share of the nodes say little, and the swaps get most of the work.
 _LONG_ROW = 0.2
+_SMALL_PROOF_ENTRIES, _SMALL_PROOF_NODES, _SMALL_PROOF_ROUNDS = 10_000, 100, 20
 
 
 class _Swapper:
@@ -94,6 +95,20 @@ def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, max_w
         if basis.cost() - basis.bound <= gap - _GAIN_THAT_COUNTS * basis.cost():
             gap, idle = basis.cost() - basis.bound, 0
         budget.progress(Step(f"Searching: best {basis.size():,}"))
+    if refine == "search" and idle > patience:
+        _prove_if_small(basis, threads)
+
+
+def _prove_if_small(basis: Basis, threads: int) -> None:
+    """The search of a small graph stalls before it has earned the proof that would take a moment."""
+    for _ in range(_SMALL_PROOF_ROUNDS):
+        if basis.proven() or basis.budget.spent or basis.pairs.instance().entries > _SMALL_PROOF_ENTRIES:
+            return
+        problem = basis.problem(threads)
+        prove(problem, _SMALL_PROOF_NODES)
+        basis.learn(problem)
+        if not problem.proven():
+            return
 
 
 def prove_optimal(basis: Basis, threads: int) -> None:

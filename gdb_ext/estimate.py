@@ -1,0 +1,50 @@
+"""How much memory a run will take, from the size of its graph."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from gdb_ext.table import Procedure
+from gdb_loaders.neo4j.selection import Selection
+from gdb_procedures.graph import Graph
+from gdb_procedures.results import Result
+
+_MB = 10**6
+#: Python with the compiled solvers, and what torch adds.
+_BASE, _TORCH = 150 * _MB, 700 * _MB
+#: For each procedure, the least and the most bytes for a node and for a relationship, and the most for caches.
+_FOOTPRINTS = {
+    "densest": ((0, 0), (0, 200), 50 * _MB),
+    "dominating-set": ((100, 25), (700, 250), 300 * _MB),
+    "metric-basis": ((100, 20), (2500, 100), 800 * _MB),
+    "locate": ((60, 20), (400, 60), 100 * _MB),
+    "embed": ((1000, 20), (6000, 300), 800 * _MB),
+}
+_PAIR_BYTES, _MAX_PAIRS = 60, 300_000_000
+
+
+class Estimate(NamedTuple):
+    node_count: int
+    relationship_count: int
+    bytes_min: int
+    bytes_max: int
+
+    def describe(self) -> str:
+        return f"{self.bytes_min // _MB:,} to {self.bytes_max // _MB:,} MB"
+
+
+def estimate(procedure: Procedure[Result], graph: Graph | Selection, options: Mapping[str, Any]) -> Estimate:
+    """The peak memory of the whole process. It is a range, as it depends on the graph's shape too."""
+    checked = vars(procedure.options.check(options))
+    size = (graph.node_count, graph.edge_count) if isinstance(graph, Graph) else graph.size()
+    return _for_size(procedure, checked, *size)
+
+
+def _for_size(procedure: Procedure[Result], options: Mapping[str, Any], nodes: int, relationships: int) -> Estimate:
+    *rates, caches = _FOOTPRINTS[procedure.name]
+    read = min(relationships, options.get("max_edges", relationships))
+    low, high = (_BASE + node * nodes + edge * read for node, edge in rates)
+    if "device" in options and options.get("method") not in ("search", "exact"):
+        high += _TORCH
+    if options.get("radius", 1) > 1:
+        high += _PAIR_BYTES * min(nodes**2, _MAX_PAIRS)
+    return Estimate(nodes, relationships, low, high + caches)
