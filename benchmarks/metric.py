@@ -1,7 +1,7 @@
 """Metric bases on public and generated graphs. SciPy checks every answer."""
 
 import functools
-import time
+import re
 
 import click
 import networkx as nx
@@ -9,7 +9,7 @@ import networkx as nx
 import gdb_ext as gx
 from benchmarks.families import generated, warm_up
 from benchmarks.ich import ich
-from benchmarks.report import DATA, alone, known_values, row, table, timed
+from benchmarks.report import DATA, alone, known_values, row, table, timed, traced
 from benchmarks.verify import resolves
 from gdb_loaders.memory import edge_list
 
@@ -34,19 +34,6 @@ def solved(graph, **options):
     return result
 
 
-def _traced(graph, **options):
-    """The result, and a function that says when a size was first reached."""
-    start, trace = time.perf_counter(), []
-
-    def note(step):
-        if step.task.startswith("Searching: best"):
-            trace.append((time.perf_counter() - start, int(step.task.split()[-1].replace(",", ""))))
-
-    result = solved(graph, progress=note, **options)
-    trace += [(sum(s.seconds for s in result.stages[: i + 1]), stage.size) for i, stage in enumerate(result.stages)]
-    return result, lambda size: min((seconds for seconds, reached in trace if reached <= size), default=float("inf"))
-
-
 @main.command()
 @click.argument("data", type=DATA)
 def real(data):
@@ -64,7 +51,7 @@ def real(data):
         "Sooner to ICH's size",
     )
     for known, graph in real_graphs(data):
-        result, reached_at = _traced(graph)
+        result, reached_at = traced(solved, graph)
         peer = ["", "", ""]
         if graph.node_count <= _ICH_NODES:
             seconds, landmarks = timed(ich, graph)
@@ -80,6 +67,17 @@ def real(data):
         )
 
 
+def _built(expression):
+    if cube := re.fullmatch(r"nx.hypercube_graph\((\d+)\)", expression):  # NetworkX takes minutes over the largest.
+        bits = range(int(cube[1]))
+        return gx.Graph.from_edges(
+            [(v, v | 1 << bit) for v in range(1 << len(bits)) for bit in bits if not v >> bit & 1]
+        )
+    return edge_list(
+        nx.convert_node_labels_to_integers(eval(expression, {"nx": nx, "functools": functools}))
+    ).to_graph()
+
+
 @main.command()
 @click.argument("data", type=DATA)
 @click.option("--only", default="", help="A part of the expressions.")
@@ -89,9 +87,7 @@ def formulas(data, only, seconds):
     table("Generated graphs", "Graph", "Best known", "gdb-ext", "Seconds")
     for known in known_values(data):
         if not known["graph"].endswith(".gz") and only in known["graph"]:
-            graph = edge_list(
-                nx.convert_node_labels_to_integers(eval(known["graph"], {"nx": nx, "functools": functools}))
-            ).to_graph()
+            graph = _built(known["graph"])
             result = solved(graph, time_limit=seconds if graph.node_count > 5000 else None)
             row(f"`{known['graph']}`", int(known["best_known"]), result.size, f"{result.seconds:.1f}")
 

@@ -21,6 +21,19 @@ def timed(work, *arguments, **options):
     return time.perf_counter() - start, result
 
 
+def traced(solve, graph, **options):
+    """The result, and a function that says when a size was first reached."""
+    start, trace = time.perf_counter(), []
+
+    def note(step):
+        if step.task.startswith("Searching: best"):
+            trace.append((time.perf_counter() - start, int(step.task.split()[-1].replace(",", ""))))
+
+    result = solve(graph, progress=note, **options)
+    trace += [(sum(s.seconds for s in result.stages[: i + 1]), stage.size) for i, stage in enumerate(result.stages)]
+    return result, lambda size: min((seconds for seconds, reached in trace if reached <= size), default=float("inf"))
+
+
 def alone(work, *arguments):
     """Seconds, the whole process's peak memory in bytes, and the result of some work in a new process."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -4,13 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gdb_ext.api import anchored_densest_subgraph, dominating_set, embed, locate, metric_basis
+    from gdb_ext.api import (
+        anchored_densest_subgraph,
+        anchored_densest_subgraphs,
+        dominating_set,
+        embed,
+        locate,
+        metric_basis,
+    )
     from gdb_ext.connection import connect
     from gdb_ext.server.launch import local_server
     from gdb_loaders.files.reader import read_graph
     from gdb_loaders.neo4j.database import Database
     from gdb_loaders.neo4j.selection import Selection
     from gdb_procedures.errors import (
+        ClusterError,
         DatabaseError,
         DeviceError,
         GdbExtError,
@@ -32,6 +40,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "ClusterError",
     "Database",
     "DatabaseError",
     "DensestResult",
@@ -51,6 +60,7 @@ __all__ = [
     "UnknownNodeError",
     "WriteRefusedError",
     "anchored_densest_subgraph",
+    "anchored_densest_subgraphs",
     "connect",
     "dominating_set",
     "embed",
@@ -60,7 +70,14 @@ __all__ = [
     "read_graph",
 ]
 _MODULES = {
-    "gdb_ext.api": ("anchored_densest_subgraph", "dominating_set", "embed", "locate", "metric_basis"),
+    "gdb_ext.api": (
+        "anchored_densest_subgraph",
+        "anchored_densest_subgraphs",
+        "dominating_set",
+        "embed",
+        "locate",
+        "metric_basis",
+    ),
     "gdb_ext.connection": ("connect",),
     "gdb_ext.server.launch": ("local_server",),
     "gdb_loaders.files.reader": ("read_graph",),

@@ -1,7 +1,7 @@
 """The procedures as Python functions."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from gdb_ext.table import DENSEST, DOMINATING_SET, EMBED, LOCATE, METRIC_BASIS, Procedure
@@ -55,6 +55,25 @@ def anchored_densest_subgraph(
     Only the neighbourhood of the reference nodes is read. Among ties the largest set is returned.
     """
     return DENSEST.run(graph, {"reference": reference, "anchors": anchors, **options}, progress)
+
+
+def anchored_densest_subgraphs(
+    graph: Any,
+    queries: Iterable[Iterable[Hashable] | Mapping[str, Any]],
+    *,
+    scheduler: str | None = None,
+    keep_errors: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> list[Any]:
+    """The answer of `anchored_densest_subgraph` to each query: reference nodes, or a mapping of its options.
+
+    The queries share their fetches and use all cores, or the workers of the Dask cluster at `scheduler`.
+    With `keep_errors`, a query that fails has its error in the place of a result, and the others go on.
+    """
+    from gdb_ext.batch import answer_all
+
+    return answer_all(graph, queries, options, scheduler, keep_errors, progress)
 
 
 @_with_options_of(DOMINATING_SET)

@@ -1,11 +1,16 @@
 """How much memory a run will take, from the size of its graph."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
+
 from gdb_ext.table import Procedure
-from gdb_loaders.neo4j.selection import Selection
+from gdb_procedures.errors import InputError, LimitError
 from gdb_procedures.graph import Graph
+from gdb_procedures.options import Options
 from gdb_procedures.results import Result
 
 _MB = 10**6
@@ -19,6 +24,7 @@ _FOOTPRINTS = {
     "locate": ((60, 20), (400, 60), 100 * _MB),
     "embed": ((1000, 20), (6000, 300), 800 * _MB),
 }
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _PAIR_BYTES, _MAX_PAIRS = 60, 300_000_000
 
 
@@ -32,11 +38,37 @@ class Estimate(NamedTuple):
         return f"{self.bytes_min // _MB:,} to {self.bytes_max // _MB:,} MB"
 
 
-def estimate(procedure: Procedure[Result], graph: Graph | Selection, options: Mapping[str, Any]) -> Estimate:
+def estimate(procedure: Procedure[Result], graph: Any, options: Mapping[str, Any]) -> Estimate:
     """The peak memory of the whole process. It is a range, as it depends on the graph's shape too."""
     checked = vars(procedure.options.check(options))
     size = (graph.node_count, graph.edge_count) if isinstance(graph, Graph) else graph.size()
     return _for_size(procedure, checked, *size)
+
+
+def available_bytes() -> int:
+    """GDB_EXT_MEMORY_MB if it is set, or what the machine and its container leave for this process."""
+    if given := os.environ.get("GDB_EXT_MEMORY_MB"):
+        if not given.isdecimal():
+            raise InputError("GDB_EXT_MEMORY_MB must be a whole number.")
+        return int(given) * 2**20
+    free: int = psutil.virtual_memory().available + psutil.Process().memory_info().rss
+    container = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return min(free, int(container)) if container.isdecimal() else free
+
+
+def refuse_if_too_large(procedure: Procedure[Result], source: Any, options: Options) -> None:
+    """Before a selection is loaded. It is counted only if the whole database would not fit."""
+    if not hasattr(source, "database_size"):
+        return
+    available = available_bytes()
+    if _for_size(procedure, vars(options), *source.database_size()).bytes_min <= available:
+        return
+    needed = _for_size(procedure, vars(options), *source.size())
+    if needed.bytes_min > available:
+        raise LimitError(
+            f"{needed.node_count:,} nodes and {needed.relationship_count:,} relationships need {needed.describe()}, "
+            f"and {available // _MB:,} MB are available. Select a smaller graph, or allow more memory."
+        )
 
 
 def _for_size(procedure: Procedure[Result], options: Mapping[str, Any], nodes: int, relationships: int) -> Estimate:

@@ -49,7 +49,7 @@ class Procedure(Generic[_R_co]):
         return self.result.procedure
 
     @cached_property
-    def _solve(self) -> Callable[[Any, Options, Progress], _R_co]:
+    def solve(self) -> Callable[[Any, Options, Progress], _R_co]:
         return resolve_name(self.function)  # type: ignore[no-any-return]
 
     @cached_property
@@ -60,9 +60,17 @@ class Procedure(Generic[_R_co]):
         """Check the options before anything is read, then read what the procedure needs and solve."""
         checked, source = self.options.check(options), self._source(graph)
         if self.local:
-            return self._solve(source.neighbour_source(progress=progress), checked, progress)
-        properties, labels = checked.named("property"), checked.named("labels")
-        return self._solve(source.load(properties=properties, labels=labels, progress=progress), checked, progress)
+            return self.solve(source.neighbour_source(progress=progress), checked, progress)
+        from gdb_ext.estimate import refuse_if_too_large
+
+        refuse_if_too_large(self, source, checked)
+        properties, labels, optional = checked.named("property"), checked.named("labels"), checked.named("start")
+        loaded = source.load(properties=properties, labels=labels, optional=optional, progress=progress)
+        if getattr(checked, "scheduler", None) is not None:
+            from gdb_ext.cluster import spread
+
+            return spread(self, loaded, checked, progress)
+        return self.solve(loaded, checked, progress)
 
 
 DENSEST = Procedure(

@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
 
@@ -35,6 +36,23 @@ def server(neo4j_version, tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="session")
+def small(neo4j_version, tmp_path_factory):
+    """Returns a server with little transaction memory, starting it again on the same port if a test has stopped it."""
+    folder, started = tmp_path_factory.mktemp("small"), []
+
+    def running():
+        if not started or not started[-1].running:
+            port, settings = started[-1].port if started else None, {"db.memory.transaction.max": "4m"}
+            started.append(
+                stack.enter_context(gx.local_server(folder, version=neo4j_version, port=port, settings=settings))
+            )
+        return started[-1]
+
+    with ExitStack() as stack:
+        yield running
+
+
 def emptied(server):
     database = gx.connect(server.uri, auth=server.auth)
     with database.driver.session() as session:
@@ -53,6 +71,12 @@ def db(server):
     """A connection to an empty database."""
     with emptied(server) as database:
         yield database
+
+
+@pytest.fixture
+def configured(db, server, monkeypatch):
+    monkeypatch.setenv("NEO4J_URI", server.uri)
+    monkeypatch.setenv("NEO4J_PASSWORD", server.password)
 
 
 @pytest.fixture

@@ -8,8 +8,10 @@ from typing import Any
 
 import click
 
+from gdb_ext.cli.admin import doctor, results
 from gdb_ext.cli.data import import_command
 from gdb_ext.cli.demo import demo
+from gdb_ext.cli.jobs import jobs
 from gdb_ext.cli.plugin import plugin
 from gdb_ext.cli.procedures import procedure_command
 from gdb_ext.cli.server import server
@@ -44,7 +46,17 @@ def main() -> None:
     """
 
 
-for command in (demo, *map(procedure_command, PROCEDURES), import_command, server, plugin, train):
+for command in (
+    demo,
+    *map(procedure_command, PROCEDURES),
+    import_command,
+    jobs,
+    results,
+    doctor,
+    server,
+    plugin,
+    train,
+):
     main.add_command(command)
 
 

@@ -5,8 +5,9 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from io import StringIO
 from typing import Any
 
@@ -18,16 +19,45 @@ from gdb_procedures.results import CoverResult, DensestResult, EmbeddingResult, 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # Looked up now, as a progress bar redirects it.
+        print(self.format(record), file=sys.stderr)  # Looked up now, as a progress bar redirects it.
+
+
+class _Timed(logging.Formatter):
+    """A line for each record, as text or JSON."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time, message = (
+            datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds"),
+            super().format(record),
+        )
+        if self._as_json:
+            return as_json(
+                {"time": time, "level": record.levelname, "message": message, **getattr(record, "fields", {})}
+            )
+        return f"{time} {record.levelname} {printable(message)}"
+
+
+def _log_through(formatter: logging.Formatter) -> None:
+    handler = _Notices()
+    handler.setFormatter(formatter)
+    log.handlers = [handler]
+    log.setLevel(logging.INFO)
+    logging.getLogger("neo4j").handlers = [logging.NullHandler()]  # Its failures reach us as exceptions.
+
+
+def log_to_stderr(*, as_json: bool) -> None:
+    """For work that nobody watches."""
+    _log_through(_Timed(as_json=as_json))
 
 
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     """Show notices, and on a terminal one line of progress that vanishes when the work ends."""
-    if not log.handlers:
-        log.addHandler(_Notices())
-        log.setLevel(logging.INFO)
-        logging.getLogger("neo4j").addHandler(logging.NullHandler())  # Its failures reach us as exceptions.
+    _log_through(logging.Formatter())
     if not sys.stderr.isatty():
         yield silent
         return
@@ -72,11 +102,27 @@ def headline(result: Result) -> str:
             quality = f"cost {result.cost:,.10g}, " + (
                 "optimal" if result.optimal else f"at least {result.lower_bound:,.10g}"
             )
+    if isinstance(result, CoverResult) and result.joined is not None and result.left is not None:
+        quality += f"; {len(result.joined):,} joined, {len(result.left):,} left"
     return f"{result.procedure}: {nodes}, {quality} ({result.seconds:.2f} s)"
 
 
 def as_json(values: dict[str, Any]) -> str:
     return json.dumps(values, default=str)
+
+
+def show_rows(rows: list[dict[str, Any]], *, as_json: bool, hidden: Container[str] = ()) -> None:
+    """A JSON list, or a table without the `hidden` columns."""
+    if as_json:
+        click.echo(json.dumps(rows, default=str))
+        return
+    if not rows:
+        note("There is nothing to show.")
+        return
+    names = [name for name in rows[0] if name not in hidden]
+    lines = [names, *([printable("-" if row[name] is None else row[name]) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 def as_csv(rows: list[list[Any]]) -> str:

@@ -50,6 +50,8 @@ def options_of(model: type[BaseModel]) -> list[click.Parameter]:
             kind = {"multiple": True, "callback": _split_ids, "metavar": "ID,ID,..."}
         elif "labels" in field.metadata:
             kind = {"multiple": True, "callback": lambda _, __, labels: list(labels) or None, "metavar": "LABEL"}
+        elif "start" in field.metadata:
+            kind = {"metavar": "PROPERTY|RESULT.json"}
         elif "path" in field.metadata:
             kind = {"type": FILE}
         elif field.annotation is bool:

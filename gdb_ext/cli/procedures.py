@@ -11,9 +11,10 @@ import click
 
 import gdb_ext as gx
 from gdb_ext.cli import display
+from gdb_ext.cli.batch import BATCH_OPTIONS, run_batch
 from gdb_ext.cli.parameters import FILE, JSON, given, options_of
 from gdb_ext.cli.source import SOURCE_OPTIONS, check_output, check_source, open_graph
-from gdb_ext.table import Procedure
+from gdb_ext.table import DENSEST, Procedure
 from gdb_loaders.files.options import FileOptions
 from gdb_procedures.errors import Interrupted
 from gdb_procedures.options import holds_nodes
@@ -22,6 +23,7 @@ from gdb_procedures.results import Result
 _DELIVERY = [
     click.Option(["--write"], metavar="PROPERTY", help="Store the answer: true on its nodes, or their vectors."),
     click.Option(["--overwrite"], is_flag=True, help="Let --write replace values that it did not write."),
+    click.Option(["--estimate"], is_flag=True, help="Only say how much memory the run would take."),
     JSON,
     click.Option(["--output"], type=FILE, help="Save the nodes as CSV, or everything if the name ends in .json."),
 ]
@@ -41,6 +43,7 @@ def procedure_command(procedure: Procedure[Result]) -> click.Command:
         params=[
             *SOURCE_OPTIONS,
             *options_of(procedure.options),
+            *(BATCH_OPTIONS if procedure is DENSEST else ()),
             *_DELIVERY,
             *_column_options(procedure.result.COLUMNS),
             *options_of(FileOptions),
@@ -51,11 +54,19 @@ def procedure_command(procedure: Procedure[Result]) -> click.Command:
 
 
 def _run(procedure: Procedure[Result], **values: Any) -> None:
+    from gdb_loaders.files.queries import read_members
+
     options = given(procedure.options, values)
     procedure.options.check(options)
     given_writes = {None: values["write"]} | {name: values[f"write_{name}"] for name in procedure.result.COLUMNS}
     writes = {column: name for column, name in given_writes.items() if name is not None}
     _check_combination(values, list(writes.values()))
+    if values["estimate"]:
+        _estimate(procedure, options, values)
+        return
+    if procedure is DENSEST and (values["queries"] or values["scheduler"]):
+        run_batch(options, values)
+        return
     result, written = None, {}
     try:
         with display.progress_display() as progress, ExitStack() as stack:
@@ -64,6 +75,10 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
                 if name in options and holds_nodes(field):
                     ids, texts = graph.parse_ids(list(options[name])), options[name]
                     options[name] = dict(zip(ids, texts.values(), strict=True)) if isinstance(texts, dict) else ids
+            if (
+                values["file"] is not None and "warm_start" in options
+            ):  # A file has no properties, so this names a file.
+                options["warm_start"] = graph.parse_ids(read_members(Path(options["warm_start"])))
             if writes:
                 graph.check_properties(list(writes.values()), options.get("cost"))
             result = procedure.run(graph, options, progress)
@@ -79,6 +94,19 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
             _show(result, written, values)
         raise
     _show(result, written, values)
+
+
+def _estimate(procedure: Procedure[Result], options: dict[str, Any], values: dict[str, Any]) -> None:
+    from gdb_ext.estimate import available_bytes, estimate
+
+    with display.progress_display() as progress, ExitStack() as stack:
+        needed, available = estimate(procedure, open_graph(values, stack, progress), options), available_bytes()
+    click.echo(
+        display.as_json({**needed._asdict(), "bytes_available": available})
+        if values["as_json"]
+        else f"{needed.node_count:,} nodes and {needed.relationship_count:,} relationships need "
+        f"{needed.describe()}. {available // 10**6:,} MB are available."
+    )
 
 
 def _check_combination(values: dict[str, Any], writes: list[str]) -> None:

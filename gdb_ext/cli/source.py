@@ -12,12 +12,15 @@ from gdb_ext.cli.parameters import ENV_FILE, FILE, given
 from gdb_loaders.files.options import FileOptions
 from gdb_procedures.progress import Progress, Step
 
-SOURCE_OPTIONS = [
-    click.Option(["--file"], type=FILE, help="Read the graph from an edge list, CSV or PACE file, not from Neo4j."),
+SELECTION_OPTIONS = [
     click.Option(["--label", "labels"], multiple=True, help="Select nodes with this label. Repeat for several."),
     click.Option(["--type", "types"], multiple=True, help="Select relationships of this type. Repeat for several."),
     click.Option(["--key"], help="The property that identifies a node. By default, its element id."),
     click.Option(["--query"], help="Select what this read-only Cypher returns as source and target."),
+]
+SOURCE_OPTIONS = [
+    click.Option(["--file"], type=FILE, help="Read the graph from an edge list, CSV or PACE file, not from Neo4j."),
+    *SELECTION_OPTIONS,
     ENV_FILE,
 ]
 _DATABASE_ONLY = ("labels", "types", "key", "query", "env_file")
@@ -38,7 +41,7 @@ def check_source(values: dict[str, Any], *, writing: bool = False) -> None:
 
 
 def check_output(output: Path, values: dict[str, Any]) -> None:
-    inputs = (values.get(name) for name in ("file", "env_file", "weights"))
+    inputs = (values.get(name) for name in ("file", "env_file", "weights", "queries"))
     if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
         raise click.UsageError("--output would replace an input file.")
     if not os.access(output if output.exists() else output.parent, os.W_OK):

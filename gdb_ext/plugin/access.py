@@ -27,8 +27,8 @@ class CallerAccess:
 
     store_id = "caller"
 
-    def __init__(self, channel: Channel, *, writing: bool) -> None:
-        self._channel, self._writing = channel, writing
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
 
     def read(self, query: str, /, **parameters: Any) -> Sequence[Sequence[Any]]:
         return self._channel.ask("execute", query, parameters)  # type: ignore[no-any-return]
@@ -43,8 +43,8 @@ class CallerAccess:
         return self._channel.ask("names")  # type: ignore[no-any-return]
 
     def indexes(self) -> list[Index]:
-        """Only a write's record depends on them, and only on the unique ones."""
-        unique = self._channel.ask("unique") if self._writing else []
+        """The unique ones, which are all that a result depends on."""
+        unique = self._channel.ask("unique")
         return [Index(label, names[0], True) for label, names in unique if len(names) == 1]
 
     def explain(self, query: str, parameters: Mapping[str, Any]) -> Explanation:

@@ -42,14 +42,14 @@ def answer(channel: Channel, name: str, nodes: list[Any] | None, given: dict[str
     if nodes and given.setdefault(signature.procedure.positional or "", nodes) is not nodes:
         raise InputError(f"Give {signature.procedure.positional} once.")
     scope = SelectionOptions.check({name: given[key] for key, name in _SELECTING.items() if key in given}).scope()
-    access = CallerAccess(channel, writing=signature.mode == "write")
+    access = CallerAccess(channel)
     selection = Selection(access, scope)
     options = {name: given[key] for key, name in signature.options.items() if key in given}
     for option, value in options.items():
         field = signature.procedure.options.model_fields[option]
         if holds_observations(field):
             options[option] = _observations(access, selection, option, value)
-        elif holds_nodes(field):
+        elif holds_nodes(field) or ("start" in field.metadata and isinstance(value, list)):
             options[option] = _names(access, selection, value if isinstance(value, list) else [value])
     if signature.mode == "estimate":
         needed = estimate(signature.procedure, selection, options)
@@ -95,14 +95,13 @@ def _names(access: CallerAccess, selection: Selection, nodes: list[Any]) -> list
     return [names[node.handle] if isinstance(node, Node) else node for node in nodes]
 
 
-def _observations(access: CallerAccess, selection: Selection, option: str, given: Any) -> dict[Any, Any]:
+def _observations(access: CallerAccess, selection: Selection, option: str, given: Any) -> Any:
     if isinstance(given, dict):
         return dict(zip(selection.parse_ids(list(given)), given.values(), strict=True))
-    if isinstance(given, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in given):
-        names = _names(access, selection, [node for node, _ in given])
-        if all(isinstance(name, int | float | str) for name in names) and len(set(names)) == len(names):
-            return {name: value for name, (_, value) in zip(names, given, strict=True)}
-    raise InputError(f"{option} must be a list of [node, number], with each node once.")
+    if not isinstance(given, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in given):
+        raise InputError(f"{option} must be a list of [node, number].")
+    names = _names(access, selection, [node for node, _ in given])
+    return [(name, value) for name, (_, value) in zip(names, given, strict=True)]
 
 
 def _nodes(origin: Origin | None) -> list[Node]:

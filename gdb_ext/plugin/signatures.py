@@ -46,9 +46,13 @@ class Signature:
 
     @cached_property
     def options(self) -> dict[str, str]:
-        """Python's name for each of the procedure's own keys. No query may choose a path."""
+        """Python's name for each of the procedure's own keys. No query may choose a path or an address."""
         known = self.procedure.options.model_fields
-        return {to_camel(name): name for name, field in known.items() if "path" not in field.metadata}
+        return {
+            to_camel(name): name
+            for name, field in known.items()
+            if not {"path", "address"} & {*map(str, field.metadata)}
+        }
 
     @cached_property
     def keys(self) -> dict[str, str | None]:

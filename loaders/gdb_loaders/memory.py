@@ -30,7 +30,9 @@ def edge_list(graph: Any) -> EdgeList:
 class GraphSource(Protocol):
     """Where a procedure gets its graph: whole, or a neighbourhood at a time."""
 
-    def load(self, *, properties: Sequence[str], labels: Sequence[str], progress: Progress) -> Graph: ...
+    def load(
+        self, *, properties: Sequence[str], labels: Sequence[str], optional: Sequence[str] = (), progress: Progress
+    ) -> Graph: ...
 
     def neighbour_source(self, *, progress: Progress) -> NeighbourSource: ...
 
@@ -39,8 +41,11 @@ class _InMemory:
     def __init__(self, graph: Graph, attributes: Any = None) -> None:
         self._graph, self._attributes = graph, attributes
 
-    def load(self, *, properties: Sequence[str], labels: Sequence[str], progress: Progress) -> Graph:
+    def load(
+        self, *, properties: Sequence[str], labels: Sequence[str], optional: Sequence[str] = (), progress: Progress
+    ) -> Graph:
         """NetworkX's node attributes are the properties. The attribute `labels` or `label` holds the labels."""
+        properties = [*properties, *optional]
         if self._attributes is None or not (properties or labels):
             return self._graph
         nodes = [self._attributes[node] for node in self._graph.ids.tolist()]

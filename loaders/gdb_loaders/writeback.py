@@ -18,6 +18,8 @@ class Store(Protocol):
 
     def save(self, record: Record) -> None: ...
 
+    def delete(self, record: Record) -> None: ...
+
     def read(self, members: Members, *, selected: bool) -> tuple[Bools, Array]:
         """Which members are still the same nodes, and their values. With `selected`, they must be in the selection."""
 
@@ -47,7 +49,7 @@ class WritePlan:
     """What a write will change. Making the plan refuses a write that could do harm.
 
     It changes nothing unless it is `eager`. Then it fills empty nodes while it checks them, which spares a
-    pass, and a refusal must roll the transaction back.
+    pass, and a refusal must roll the transaction back. With `forget` and no members, the record goes too.
     """
 
     def __init__(
@@ -61,12 +63,13 @@ class WritePlan:
         values: Sequence[Any] | None,
         details: dict[str, Any],
         overwrite: bool,
+        forget: bool = False,
     ) -> None:
         self._name, self._overwrite, count = name, overwrite, len(members.handles)
         wanted = np.full(count, True, object) if values is None else np.fromiter(values, object, count)
         members = members._replace(digests=None if values is None else digests(wanted))
-        records = store.records()
-        former, owned, owned_values = _still_ours(store, [r for r in records if r.selection == selection])
+        self._forget, records = forget, store.records()
+        former, owned, owned_values = still_ours(store, [r for r in records if r.selection == selection])
         is_owned = np.isin(members.handles, owned)
         claimed = np.zeros(count, np.bool_)
         if eager:
@@ -114,15 +117,16 @@ class WritePlan:
                 store.replace(handles, values, None if forced else expected)
 
     def finish(self, store: Store) -> None:
-        for record in (*self._others, self._final):
+        for record in self._others:
             store.save(record)
+        (store.delete if self._forget else store.save)(self._final)
 
     def summary(self, transactions: int) -> WriteSummary:
         cleared = len(self._leaving[0])
         return WriteSummary(self._name, self._final.count(), self._added, cleared, self._skipped, transactions)
 
 
-def _still_ours(store: Store, records: list[Record]) -> tuple[list[Members], Longs, Array]:
+def still_ours(store: Store, records: list[Record]) -> tuple[list[Members], Longs, Array]:
     """The members that still hold what is on record: as groups, and as distinct handles with their values."""
     groups, handles, values = [], [np.empty(0, np.int64)], [np.empty(0, object)]
     for group in (group for record in records for group in record.members):

@@ -44,13 +44,13 @@ def subset(graph: Graph, nodes: Sequence[Any] | None, labels: Sequence[str] | No
     inside = np.ones(graph.node_count, np.bool_) if nodes is None else graph.mask(nodes)
     for label in labels or ():
         if label not in graph.labels:
-            raise _not_loaded("labels", label)
+            raise not_loaded("labels", label)
         if graph.node_count and not graph.labels[label].any():
             raise InputError(f"No node of this graph has the label {label!r}.")
     return inside & np.any([graph.labels[label] for label in labels], 0) if labels else inside
 
 
-def _not_loaded(kind: str, name: str) -> InputError:
+def not_loaded(kind: str, name: str) -> InputError:
     return InputError(
         f"This graph was read without {name!r}. Files have no node {kind}; from Neo4j, use load({kind}=[{name!r}])."
     )
@@ -63,7 +63,7 @@ def _costs(graph: Graph, given: str | dict[Any, Any], allowed: Bools) -> Array:
     elif given in graph.properties:
         name, values = f"cost {given!r}", graph.properties[given][allowed].tolist()
     else:
-        raise _not_loaded("properties", given)
+        raise not_loaded("properties", given)
     numeric = {
         kind for kind in set(map(type, values)) if issubclass(kind, Real | Decimal) and not issubclass(kind, bool)
     }

@@ -52,6 +52,14 @@ class WriteRefusedError(GdbExtError):
     """Writing could have damaged the user's data."""
 
 
+class LockError(WriteRefusedError):
+    """Another writer holds a lock, or has taken it over."""
+
+
+class ClusterError(GdbExtError):
+    """Dask is absent, its scheduler cannot be reached, or it lost a task."""
+
+
 class ServerError(GdbExtError):
     """The local server could not be installed, started or stopped."""
 

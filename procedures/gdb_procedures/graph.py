@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Bools, Ints, Longs, Numbering, distinct, run_starts
+from gdb_procedures.arrays import Array, Bools, Ints, Longs, Numbering, distinct, offsets, run_starts
 from gdb_procedures.errors import InputError, LimitError, UnknownNodeError
 from gdb_procedures.ids import id_array, id_order, parse_ids
 from gdb_procedures.results import Origin
@@ -135,6 +135,13 @@ class Graph:
         tails = np.repeat(np.arange(self.node_count, dtype=np.int32), self.degrees())
         once = self.outgoing if directed and self.outgoing is not None else tails < self.indices
         return np.stack([tails[once], self.indices[once]])
+
+    def induced(self, inside: Bools) -> "Graph":
+        """Whole components of the graph, without properties, labels or origin."""
+        entries, place = inside.repeat(self.degrees()), (np.cumsum(inside) - 1).astype(np.int32)
+        outgoing = None if self.outgoing is None else self.outgoing[entries]
+        indptr = offsets(self.degrees()[inside])
+        return Graph(self.ids[inside], indptr, place[self.indices[entries]], outgoing=outgoing)
 
     def locate(self, nodes: Sequence[Hashable]) -> Longs:
         """The number of each of the user's nodes."""

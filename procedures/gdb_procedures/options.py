@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -17,7 +18,10 @@ def _as_list(nodes: Any) -> Any:
 
 
 def _as_dict(values: Any) -> Any:
-    """Any mapping, or a pandas series."""
+    """Any mapping, a pandas series, or a list of pairs."""
+    if isinstance(values, list):
+        with suppress(TypeError, ValueError):
+            return dict(values) if len(dict(values)) == len(values) else values
     return dict(values.items()) if hasattr(values, "items") else values
 
 
@@ -31,6 +35,12 @@ Labels = Annotated[
 PerNode = Annotated[str | dict[Any, Any] | None, BeforeValidator(_as_dict), "property"]
 #: What each of some nodes observed, or None if it observed nothing.
 Observations = Annotated[dict[Any, float | None] | None, BeforeValidator(_as_dict), "nodes", "observations"]
+#: Where a rerun starts: the name of a property that is true on the former members, their ids, or a result.
+Start = Annotated[
+    str | list[Any] | None, BeforeValidator(lambda given: _as_list(getattr(given, "nodes", given))), "start"
+]
+#: A host and port. Only an interface whose caller owns the machine may accept one.
+Address = Annotated[str | None, "address"]
 #: A file on this machine. Only an interface whose caller owns the machine may accept one.
 LocalFile = Annotated[Path | None, "path"]
 
@@ -56,6 +66,8 @@ class Checked(BaseModel):
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
                 raise InputError(f"There is no option {name!r}.{suggestion(name, cls.model_fields)}") from None
+            if fault["type"] == "missing":
+                raise InputError(f"{name} is missing.") from None
             raise InputError(f"{name}: {fault['msg']}, not {repr(fault['input'])[:80]}.") from None
 
 
@@ -63,28 +75,27 @@ class Options(Checked):
     time_limit: float | None = Field(None, gt=0, description="Seconds for the solve, not counting the load.")
     random_seed: int = Field(0, ge=0, lt=2**63, description="Seed of every random choice.")
 
-    def named(self, kind: Literal["property", "labels"]) -> list[str]:
-        """The node properties, or the labels, that these options need."""
-        given = (getattr(self, name) for name, field in type(self).model_fields.items() if kind in field.metadata)
-        return sorted(
-            {
-                name
-                for value in given
-                if isinstance(value, str | list)
-                for name in ([value] if isinstance(value, str) else value)
-            }
-        )
+    def named(self, kind: Literal["property", "labels", "start"]) -> list[str]:
+        """The node properties, or the labels, that these options name."""
+        given = [getattr(self, name) for name, field in type(self).model_fields.items() if kind in field.metadata]
+        if kind == "labels":
+            return sorted({label for labels in given for label in labels or ()})
+        return [value for value in given if isinstance(value, str)]
 
     def account(self) -> dict[str, Any]:
-        """The options as a result lists them."""
-        return {
-            name: f"{len(value)} values"
-            if isinstance(value, dict)
-            else str(value)
-            if isinstance(value, Path)
-            else value
-            for name, value in vars(self).items()
-        }
+        """The options as a result lists them: plain values, and only a count of those that grow with the graph."""
+        listed = dict(vars(self))
+        for name, field in type(self).model_fields.items():
+            value = listed[name]
+            if isinstance(value, dict) and holds_observations(field):
+                listed[name] = list(map(list, value.items()))
+            elif isinstance(value, dict) or (isinstance(value, list) and "start" in field.metadata):
+                listed[name] = f"{len(value)} values"
+            elif isinstance(value, Path):
+                listed[name] = str(value)
+            elif value is not None and "address" in field.metadata:
+                listed[name] = value.rpartition("@")[2]
+        return listed
 
 
 class DensestOptions(Options):
@@ -112,6 +123,11 @@ class CoverOptions(NetworkOptions):
     candidate_labels: Labels = Field(None, description="Choose only among nodes with any of these labels.")
     required: Nodes = Field(None, description="Nodes that the answer must contain, candidates or not.")
     forbidden: Nodes = Field(None, description="Nodes that the answer must not contain.")
+    warm_start: Start = Field(None, description="Repair the answer in this property, and move few of its members.")
+    tolerance: float = Field(
+        0.004, ge=0, description="With warm_start, members stay unless moving them saves more than this share."
+    )
+    scheduler: Address = Field(None, description="Spread components and seeds over the Dask cluster at this address.")
 
 
 class DominationOptions(CoverOptions):

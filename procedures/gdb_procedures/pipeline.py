@@ -13,6 +13,7 @@ from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
 from gdb_procedures.options import CoverOptions, Options
 from gdb_procedures.progress import Step, log
+from gdb_procedures.warm import Former, moves
 
 #: Loading torch takes seconds, so under a shorter time limit it costs `auto` quality.
 LOADING_SECONDS = 30
@@ -49,19 +50,26 @@ def load_network(name: str, budget: Budget) -> ModuleType | None:
 
 
 def result_fields(
-    graph: Graph, chosen: Array, cost: Floats, bound: float, options: CoverOptions, budget: Budget
+    graph: Graph,
+    chosen: Array,
+    cost: Floats,
+    bound: float,
+    former: Former | None,
+    options: CoverOptions,
+    budget: Budget,
 ) -> dict[str, Any]:
     """The fields of a `CoverResult` for a checked set of nodes. A bound that reaches its cost is a proof."""
     numbers = np.flatnonzero(chosen)
     nodes, origin = graph.identify(numbers)
     total, number = math.fsum(cost[numbers]), float if (cost % 1).any() else int
-    optimal = bound >= total
+    optimal = bound * (1 + 1e-12) >= total
     return {
         "nodes": nodes,
         "cost": number(total),
-        "lower_bound": number(min(bound, total)),
+        "lower_bound": number(total if optimal else bound),
         "optimal": optimal,
         "origin": origin,
+        **({} if former is None else moves(former.ids, nodes)),
         **run_fields(graph, optimal, options, budget),
     }
 

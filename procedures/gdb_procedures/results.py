@@ -129,6 +129,9 @@ class CoverResult(Result):
     #: The members' total cost, which without costs is their number. No valid answer costs less than the bound.
     cost: float
     lower_bound: float
+    #: After a warm start, the members that are new, and the former ones that are members no longer.
+    joined: list[Any] | None = None
+    left: list[Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

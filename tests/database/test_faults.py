@@ -1,7 +1,6 @@
 """Failures, on a server of their own: it has little transaction memory, and the tests stop and restart it."""
 
 import socket
-from contextlib import ExitStack
 
 import networkx as nx
 import psutil
@@ -13,23 +12,6 @@ from tests.conftest import emptied
 
 COUNT = 40_000
 RECORD = "MATCH (r:GdbExtResult) RETURN r.complete"
-
-
-@pytest.fixture(scope="module")
-def small(neo4j_version, tmp_path_factory):
-    """Returns the running server, starting it again on the same port if a test has stopped it."""
-    folder, started = tmp_path_factory.mktemp("small"), []
-
-    def running():
-        if not started or not started[-1].running:
-            port, settings = started[-1].port if started else None, {"db.memory.transaction.max": "4m"}
-            started.append(
-                stack.enter_context(gx.local_server(folder, version=neo4j_version, port=port, settings=settings))
-            )
-        return started[-1]
-
-    with ExitStack() as stack:
-        yield running
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_pages_stay_bounded_around_hubs(db, cypher, monkeypatch, page):
     assert loaded == gx.Graph.from_edges(graph.edges) and loaded.parallel_edges == 0
     assert steps[-1] == ("Reading relationships", 400, 400)
     assert db.graph("Few", key="id").load() == gx.Graph.from_edges(graph.subgraph(range(20)).edges)
-    sizes = [edges.shape[1] for edges in stream.EdgeStream(db._bolt, selection.scope, np.sort(loaded.origin.handles))]
+    sizes = [edges.shape[1] for edges in stream.EdgeStream(db.bolt, selection.scope, np.sort(loaded.origin.handles))]
     assert max(sizes) <= page and sum(sizes) == len(graph.edges)
 
 

@@ -165,7 +165,7 @@ def test_with_neither_only_an_unchanged_database_is_written(db, nodes, cypher, v
 
 
 def test_no_id_is_reused_while_ids_are_pinned(db, nodes, cypher):
-    with db._bolt.ids_pinned():
+    with db.bolt.ids_pinned():
         [[handle]] = cypher("MATCH (n {id: 0}) WITH n, id(n) AS handle DELETE n RETURN handle")
         for _ in range(12):
             time.sleep(0.25)

@@ -28,12 +28,6 @@ def karate(tmp_path):
     return tmp_path / "karate.txt"
 
 
-@pytest.fixture
-def configured(db, server, monkeypatch):
-    monkeypatch.setenv("NEO4J_URI", server.uri)
-    monkeypatch.setenv("NEO4J_PASSWORD", server.password)
-
-
 def test_results_go_to_stdout_and_the_summary_to_stderr(karate):
     result = cli("dominating-set", "--file", karate)
     assert nx.is_dominating_set(nx.karate_club_graph(), map(int, result.stdout.split()))

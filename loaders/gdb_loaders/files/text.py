@@ -11,16 +11,16 @@ from gdb_procedures.errors import InputError, LimitError
 MAX_BYTES = 2_000_000_000
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+def read_text(path: str | os.PathLike[str], encoding: str | None = None, limit: int | None = None) -> str:
     """Unzipped if the name ends in .gz, and read as UTF-8, -16 or -32 unless an `encoding` is given."""
-    path = Path(path)
-    too_large = LimitError(f"{path} holds more than {MAX_BYTES:,} bytes of text, which is the limit.")
+    path, limit = Path(path), limit or MAX_BYTES
+    too_large = LimitError(f"{path} holds more than {limit:,} bytes of text, which is the limit.")
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if path.stat().st_size > limit:
             raise too_large
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
+            data = file.read(limit + 1)
+        if len(data) > limit:
             raise too_large
         text = data.decode(encoding or json.detect_encoding(data))
     except (OSError, EOFError, zlib.error) as error:

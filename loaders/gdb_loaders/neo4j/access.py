@@ -51,7 +51,7 @@ class Access(Protocol):
     def stamp(self, *, write: bool = False) -> frozenset[str]:
         """While it stays the same, no node id has changed its meaning."""
 
-    def ids_pinned(self, *, write: bool = False) -> AbstractContextManager[None]:
+    def ids_pinned(self, *, write: bool = False) -> AbstractContextManager[object]:
         """No node id is reused within this block."""
 
     def names(self) -> Sequence[Sequence[str]]:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
+from gdb_loaders.neo4j.settings import Settings
 from gdb_procedures.errors import DatabaseError, InputError
 
 _T = TypeVar("_T")
@@ -56,6 +57,8 @@ def open_driver(uri: str, auth: Any) -> neo4j.Driver:
 
 class Bolt:
     def __init__(self, driver: neo4j.Driver, database: str | None, address: str) -> None:
+        #: How another process can connect, unless the user brought the driver.
+        self.settings = Settings(None, None, database)
         self.driver, self._database, self._address = driver, database, address
 
     def identify(self) -> None:
@@ -102,13 +105,16 @@ class Bolt:
             return session.last_bookmarks().raw_values
 
     @contextmanager
-    def ids_pinned(self, *, write: bool = False) -> Iterator[None]:
-        """Keep an idle transaction open. Neo4j does not reuse an id that an open transaction could have seen."""
+    def ids_pinned(self, *, write: bool = False) -> Iterator[Callable[[], object]]:
+        """Keep an idle transaction open. Neo4j does not reuse an id that an open transaction could have seen.
+
+        It gives a function that fails if the transaction has ended.
+        """
         with self.session(write=write) as session:
             transaction = session.begin_transaction()
             transaction.run("RETURN 1").consume()
             try:
-                yield
+                yield lambda: transaction.run("RETURN 1").consume()
             finally:
                 with suppress(Neo4jError, DriverError):
                     transaction.close()

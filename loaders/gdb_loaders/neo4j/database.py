@@ -13,6 +13,7 @@ from gdb_loaders.neo4j.importer import ImportSummary, import_edges
 from gdb_loaders.neo4j.remote import BoltAccess
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.selection import Selection
+from gdb_loaders.neo4j.settings import Settings
 from gdb_procedures.errors import InputError
 from gdb_procedures.progress import Progress, Step, silent
 
@@ -26,9 +27,11 @@ class Database:
             self.driver, address = open_driver(target, auth), f"Neo4j at {urlsplit(target).netloc}"
         else:
             self.driver, address = target, "Neo4j"
-        self._bolt = BoltAccess(self.driver, database, address)
+        self.bolt = BoltAccess(self.driver, database, address)
+        if isinstance(target, str):
+            self.bolt.settings = Settings(target, auth, database)
         try:
-            self._bolt.identify()
+            self.bolt.identify()
         except BaseException:
             self.close()
             raise
@@ -58,7 +61,7 @@ class Database:
         defaults to all. Or it has what a read-only `query` returns as `source` and `target`. Results name nodes
         by the property `key`, or by element id without one.
         """
-        return Selection(self._bolt, Scope.of(node_labels, relationship_types, key, query, parameters))
+        return Selection(self.bolt, Scope.of(node_labels, relationship_types, key, query, parameters))
 
     def import_graph(
         self,
@@ -83,4 +86,4 @@ class Database:
             raise InputError(f"The option {min(options)!r} applies only to files.")
         else:
             edges = edge_list(graph)
-        return import_edges(self._bolt, edges, label, relationship_type, key, progress)
+        return import_edges(self.bolt, edges, label, relationship_type, key, progress)

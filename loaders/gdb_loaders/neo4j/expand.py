@@ -22,7 +22,8 @@ _PAGE_NODES = 20_000
 class LazyNeighbours:
     """A `NeighbourSource` for one run. Its handles are Neo4j's node ids."""
 
-    def __init__(self, access: Access, scope: Scope, guard: str | None) -> None:
+    def __init__(self, access: Access, scope: Scope, guard: str | None, unique: bool) -> None:
+        self._unique = unique or scope.key is None
         self._access, self._scope, self._guard = access, scope, guard
         #: A node's name, and its guard if that is another property.
         self._fields = [scope.name_field, *([] if guard in (None, scope.key) else [Field("property", guard or "")])]
@@ -46,18 +47,19 @@ class LazyNeighbours:
 
     def locate(self, nodes: Sequence[Hashable]) -> Longs:
         names = [node.item() if isinstance(node, np.generic) else node for node in nodes]
+        handle_of = self._find(names)
+        if unknown := [name for name in names if name not in handle_of]:
+            raise UnknownNodeError(unknown)
+        return np.array([handle_of[name] for name in names], np.int64)
+
+    def _find(self, names: Sequence[Any]) -> dict[Any, int]:
         kinds = {str} if self._scope.key is None else KEY_TYPES
-        sendable = [
-            n for n in names if type(n) in kinds and not (isinstance(n, int) and n not in range(-(2**63), 2**63))
-        ]
+        sendable = [n for n in names if type(n) in kinds and (not isinstance(n, int) or -(2**63) <= n < 2**63)]
         [[rows]] = self._access.read(self.locate_query(), names=sendable)
         checked_keys(self._scope, [name for _, name, _ in rows])
         self._known |= {handle: (name, guard) for handle, name, guard in rows}
-        handle_of = {name: handle for handle, name, _ in rows}
-        if unknown := [name for name in names if name not in handle_of]:
-            raise UnknownNodeError(unknown)
-        self._located.update(handle_of.values())
-        return np.array([handle_of[name] for name in names], np.int64)
+        self._located.update(handle for handle, _, _ in rows)
+        return {name: handle for handle, name, _ in rows}
 
     def neighbours(self, handles: Longs, limit: int, total: int) -> Lists:
         counts, heads = np.zeros(len(handles), np.int64), [handles[:0]]
@@ -102,12 +104,15 @@ class LazyNeighbours:
         for handle, name, guard in zip(handles.tolist(), columns[0], columns[-1], strict=True):
             self._known.setdefault(handle, (name, guard))
 
+    def _describe(self, handles: set[int]) -> None:
+        found, columns = self._access.columns(self._scope, np.array(list(handles)), self._fields, silent)
+        if len(found) < len(handles):
+            raise GraphChangedError
+        self._learn(found, columns)
+
     def in_order(self, handles: Longs) -> Longs:
-        if unnamed := set(handles.tolist()) - self._known.keys():
-            found, columns = self._access.columns(self._scope, np.array(list(unnamed)), self._fields, silent)
-            if len(found) < len(unnamed):
-                raise GraphChangedError
-            self._learn(found, columns)
+        if unnamed := {handle for handle in handles.tolist() if handle not in self._known}:
+            self._describe(unnamed)
         distinct_handles, place = np.unique(handles, return_inverse=True)
         names = [self._known[handle][0] for handle in distinct_handles.tolist()]
         rank = np.argsort(id_order(checked_keys(self._scope, names)))
@@ -116,12 +121,16 @@ class LazyNeighbours:
     def identify(self, handles: Longs) -> tuple[list[Any], Origin]:
         handles = self.in_order(handles)
         names, guards = ([self._known[handle][column] for handle in handles.tolist()] for column in (0, 1))
-        if self._scope.key is not None and not self._located.issuperset(handles.tolist()):
+        if not self._unique and not self._located.issuperset(handles.tolist()):
             self.locate(names)  # A key that another node shares would not say which of them is meant.
-        self.snapshot.handles = np.union1d(self.snapshot.handles, handles)
+        self._note(handles)
         return names, Origin(
             self.snapshot, id_array(names), handles, None if self._guard is None else guard_array(guards)
         )
+
+    def _note(self, handles: Longs) -> None:
+        if self._scope.key is None:
+            self.snapshot.handles = np.union1d(self.snapshot.handles, handles)
 
     def dropped(self) -> tuple[int, int]:
         loops = sum(times for (u, v), times in self._repeats.items() if u == v)

@@ -91,7 +91,7 @@ def _present(bolt: Bolt, scope: Scope, handles: Longs, wanted: Longs, lease: Lea
     """Which of the sorted, packed pairs are relationships already. One scan is far cheaper than a MERGE each."""
     present, nodes = np.zeros(len(wanted), np.bool_), Numbering(handles)
     for page in EdgeStream(bolt, scope, np.sort(handles)) if len(wanted) else ():
-        lease.run(lambda _: None)  # Renews it.
+        lease.renew()
         tails, heads = nodes.of(page)
         pairs = (tails << 32 | heads)[heads >= 0]
         places = np.minimum(np.searchsorted(wanted, pairs), len(wanted) - 1)

@@ -12,7 +12,7 @@ from gdb_loaders.neo4j.access import Index
 from gdb_loaders.neo4j.bolt import Bolt, RequestError, TransactionTooLargeError
 from gdb_loaders.neo4j.cypher import LOCK_LABEL, quote
 from gdb_loaders.neo4j.scope import node_indexes
-from gdb_procedures.errors import DatabaseError, WriteRefusedError
+from gdb_procedures.errors import DatabaseError, LockError
 from gdb_procedures.progress import Progress, Step
 
 _T = TypeVar("_T")
@@ -30,6 +30,7 @@ _TAKE = (
     f"SET l.owner = $owner, l.expires = {_NOW} + $milliseconds RETURN count(*)"
 )
 _HELD = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) WHERE l.expires >= {_NOW} RETURN count(*)"
+_EXPIRY = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) RETURN l.expires"
 _RELEASE = f"MATCH (l:{LOCK_LABEL} {{name: $name}}) SET l.expires = l.expires WITH l WHERE l.owner = $owner DELETE l"
 
 
@@ -53,7 +54,7 @@ def within_transaction(run: Run, name: str) -> Iterator[None]:
     while run(_HELD, name=name)[0][0] and time.monotonic() < deadline:
         time.sleep(0.1)
     if not run(_TAKE, **identity, first=True, milliseconds=0)[0][0]:
-        raise WriteRefusedError(f"Another writer holds {name}. Try again.")
+        raise LockError(f"Another writer holds {name}. Try again.")
     yield
     run(_RELEASE, **identity)
 
@@ -68,9 +69,9 @@ class Lease:
     Work that fits one transaction creates and deletes the node within it, and leaves nothing behind.
     """
 
-    def __init__(self, bolt: Bolt, name: str, progress: Progress) -> None:
+    def __init__(self, bolt: Bolt, name: str, progress: Progress, owner: str | None = None) -> None:
         self._bolt, self._progress = bolt, progress
-        self._identity = {"name": name, "owner": uuid.uuid4().hex}
+        self._identity = {"name": name, "owner": owner or uuid.uuid4().hex}
         self._held = False
         self.commits = 0
         if Index(LOCK_LABEL, "name", True) not in node_indexes(bolt):
@@ -84,9 +85,23 @@ class Lease:
             with suppress(DatabaseError):  # It will expire.
                 self._bolt.write(lambda transaction: transaction.run(_RELEASE, self._identity).consume())
 
-    def run(self, work: Callable[[Transaction], _T], *, last: bool = False) -> _T:
-        """Commit `work` under the lock, waiting for it the first time. The `last` transaction releases it."""
+    def take_unless_in_use(self) -> bool:
+        """Wait for a dead owner's lease to expire, but give up as soon as a living one renews it."""
+        expiries: set[int] = set()
+        while len(expiries) < 2:
+            try:
+                self._commit(lambda _: None, last=False)
+            except _BusyError:
+                expiries.update(expires for [expires] in self._bolt.read(_EXPIRY, name=self._identity["name"]))
+                time.sleep(0.1)
+            else:
+                return True
+        return False
 
+    def renew(self) -> None:
+        self.run(lambda _: None)
+
+    def _commit(self, work: Callable[[Transaction], _T], *, last: bool) -> _T:
         def locked(transaction: Transaction) -> _T:
             taken = transaction.run(_TAKE, self._identity, first=not self._held, milliseconds=int(LEASE_SECONDS * 1000))
             if not taken.value()[0]:
@@ -96,20 +111,23 @@ class Lease:
                 transaction.run(_RELEASE, self._identity).consume()
             return result
 
+        result = self._bolt.write(locked)
+        self._held, self.commits = not last, self.commits + 1
+        return result
+
+    def run(self, work: Callable[[Transaction], _T], *, last: bool = False) -> _T:
+        """Commit `work` under the lock, waiting for it the first time. The `last` transaction releases it."""
         deadline = time.monotonic() + _WAIT_SECONDS
         while True:
             try:
-                result = self._bolt.write(locked)
+                return self._commit(work, last=last)
             except _BusyError:
                 if self._held:
-                    raise WriteRefusedError("This write stalled, and another writer took over its lock.") from None
+                    raise LockError("This work stalled, and another writer took over its lock.") from None
                 if time.monotonic() > deadline:
-                    raise WriteRefusedError(f"Another writer still holds {self._identity['name']}.") from None
+                    raise LockError(f"Another writer still holds {self._identity['name']}.") from None
                 self._progress(Step("Waiting for another writer"))
                 time.sleep(0.1)
-                continue
-            self._held, self.commits = not last, self.commits + 1
-            return result
 
     def run_batches(self, task: str, total: int, size: int, work: Callable[[Transaction, int, int], object]) -> None:
         """Commit `work` for each range of `total` items, in smaller ranges when the server lacks the memory."""

@@ -1,7 +1,7 @@
 """Read the edges that the user's own Cypher returns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from gdb_loaders.neo4j.access import Access
@@ -19,7 +19,8 @@ _VERSION_PREFIX = re.compile(r"\s*CYPHER(\s+(\d+|\w+\s*=\s*\w+))*\s", re.IGNOREC
 def query_edges(access: Access, scope: Scope) -> Iterator[Array]:
     """Pages of shape (2, k) of node ids. A null end, which leaves the other an isolated node, is -1."""
     assert scope.query is not None
-    _check(access, scope.query, scope.parameters)
+    if not {"source", "target"} <= set(read_only(access, scope.query, scope.parameters)):
+        raise InputError(_SHAPE)
     prefix = match.group() if (match := _VERSION_PREFIX.match(scope.query)) else ""
     body = scope.query.removeprefix(prefix).rstrip().removesuffix(";")
     # Only a node can be matched as one, so this also refuses relationships and keys, whose ids would mislead.
@@ -39,12 +40,12 @@ def query_edges(access: Access, scope: Scope) -> Iterator[Array]:
         raise
 
 
-def _check(access: Access, query: str, parameters: Mapping[str, Any]) -> None:
-    read_only, columns, notices = access.explain(query, parameters)
-    if not read_only:
+def read_only(access: Access, query: str, parameters: Mapping[str, Any]) -> Sequence[str]:
+    """The columns of a user's query, unless it could write or names what is not there."""
+    harmless, columns, notices = access.explain(query, parameters)
+    if not harmless:
         raise InputError("The query is not read-only, so it was not run.")
-    if not {"source", "target"} <= set(columns):
-        raise InputError(_SHAPE)
     for code, text in notices:
         if code in ("01N50", "01N51"):  # An unknown label or relationship type.
             raise InputError(f"The query names what the database does not have: {text}")
+    return columns

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from gdb_loaders.neo4j.access import Access, Field, Index
 from gdb_loaders.neo4j.bolt import Bolt, RequestError
-from gdb_loaders.neo4j.cypher import OWN_LABELS, any_of
-from gdb_procedures.errors import InputError, suggestion
+from gdb_loaders.neo4j.cypher import OWN_LABELS, any_of, quote
+from gdb_procedures.errors import InputError, WriteRefusedError, suggestion
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ class Scope:
             chosen = {"query": self.query.strip(), "parameters": dict(self.parameters)}
         return json.dumps(chosen, sort_keys=True, ensure_ascii=False, default=str)
 
+    @classmethod
+    def from_identity(cls, identity: str, key: str | None) -> Self:
+        chosen = json.loads(identity)
+        labels, types, query = map(chosen.get, ("nodeLabels", "relationshipTypes", "query"))
+        return cls.of(labels, types, key, query, chosen.get("parameters"))
+
     def holds(self, node: str) -> str:
         """A predicate: the node bound to this variable is selected."""
         return f"{node}{any_of(self.labels)}" if self.labels else f"NOT {node}{any_of(OWN_LABELS)}"
@@ -90,6 +96,29 @@ def guard_property(scope: Scope, indexes: Sequence[Index]) -> str | None:
         return scope.key
     unique = [{index.property for index in indexes if index.unique and index.label == label} for label in scope.labels]
     return min(set.intersection(*unique), default=None)
+
+
+def check_writable(names: Sequence[str], keys: Sequence[str | None], cost: object) -> None:
+    for name in names:
+        quote(name)
+        if name in keys:
+            raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
+    if len(set(names)) < len(names) or (cost is not None and cost in names):
+        raise InputError("Each written property needs a name of its own, and cannot be the cost.")
+
+
+def index_advice(scope: Scope, indexes: Sequence[Index]) -> list[str]:
+    """What keeps nodes from being found by their key quickly, with the remedy."""
+    if (key := scope.key) is None:
+        return []
+    if not scope.labels:
+        return [f"Without a label, finding nodes by {key!r} scans the database. Select by label."]
+    return [
+        f"Finding nodes by {key!r} scans every {label} node, as it has no index. "
+        f"Run: CREATE INDEX FOR (n:{quote(label)}) ON (n.{quote(key)})"
+        for label in scope.labels
+        if not any(index[:2] == (label, key) for index in indexes)
+    ]
 
 
 def sample_key(access: Access, scope: Scope) -> Any:

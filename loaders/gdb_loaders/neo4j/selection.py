@@ -1,7 +1,7 @@
 """A part of a Neo4j database, named but not yet read."""
 
 import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,12 +12,12 @@ from weakref import WeakSet
 import numpy as np
 
 from gdb_loaders.neo4j.access import Access
-from gdb_loaders.neo4j.cypher import any_of, quote
+from gdb_loaders.neo4j.cypher import any_of
 from gdb_loaders.neo4j.expand import LazyNeighbours
 from gdb_loaders.neo4j.keys import Snapshot
 from gdb_loaders.neo4j.load import load_graph
 from gdb_loaders.neo4j.query import query_edges
-from gdb_loaders.neo4j.scope import Scope, check_names, guard_property, sample_key
+from gdb_loaders.neo4j.scope import Scope, check_names, check_writable, guard_property, index_advice, sample_key
 from gdb_loaders.neo4j.stream import count_present
 from gdb_loaders.records import Members
 from gdb_loaders.writeback import WritePlan, WriteSummary
@@ -27,7 +27,7 @@ from gdb_procedures.errors import DatabaseError, InputError, WriteRefusedError
 from gdb_procedures.graph import Graph
 from gdb_procedures.ids import parse_ids
 from gdb_procedures.progress import Progress, log, silent
-from gdb_procedures.results import Column, Origin, Result
+from gdb_procedures.results import Column, MetricBasisResult, Origin, Result
 
 #: The reads that some graph or result in this process still rests on.
 _live_snapshots: WeakSet[Snapshot] = WeakSet()
@@ -37,21 +37,27 @@ class Selection:
     """Made by `Database.graph`. Every procedure accepts one, and reads what it needs at that time."""
 
     def __init__(self, access: Access, scope: Scope) -> None:
-        self._access, self.scope = access, scope
+        self.access, self.scope = access, scope
 
     def __repr__(self) -> str:
         return f"Selection({self.scope.identity}, key={self.scope.key!r})"
 
     def load(
-        self, *, properties: str | Sequence[str] = (), labels: str | Sequence[str] = (), progress: Progress = silent
+        self,
+        *,
+        properties: str | Sequence[str] = (),
+        labels: str | Sequence[str] = (),
+        optional: Sequence[str] = (),
+        progress: Progress = silent,
     ) -> Graph:
         """Stream the selection into memory. Results on that graph can be passed to `write`.
 
         It keeps the given node `properties` and `labels`, for options such as `cost` and `candidate_labels`.
+        It keeps the `optional` properties too, which the database need not know yet.
         """
         properties, labels = ([names] if isinstance(names, str) else names for names in (properties, labels))
-        check_names(self._access, self.scope, properties, labels)
-        graph = load_graph(self._access, self.scope, self._guard(), properties, labels, progress)
+        check_names(self.access, self.scope, properties, labels)
+        graph = load_graph(self.access, self.scope, self._guard(), [*properties, *optional], labels, progress)
         assert graph.origin is not None and isinstance(graph.origin.snapshot, Snapshot)
         _live_snapshots.add(graph.origin.snapshot)
         return graph
@@ -64,32 +70,32 @@ class Selection:
 
     def parse_ids(self, texts: Sequence[str]) -> list[Hashable]:
         """Ids that were typed as text, in the type of the key."""
-        return parse_ids(texts, sample_key(self._access, self.scope))
+        return parse_ids(texts, sample_key(self.access, self.scope))
 
     def size(self) -> tuple[int, int]:
         """How many nodes and relationships are selected. Nothing is loaded, but a query is run."""
         scope = self.scope
-        check_names(self._access, scope)
+        check_names(self.access, scope)
         if scope.query is None:
             patterns = (
                 "(a) WHERE " + scope.holds("a"),
                 f"(a{any_of(scope.labels)})-[{any_of(scope.types)}]->({any_of(scope.labels)})",
             )
-            nodes, relationships = (self._access.read(f"MATCH {pattern} RETURN count(*)")[0][0] for pattern in patterns)
+            nodes, relationships = (self.access.read(f"MATCH {pattern} RETURN count(*)")[0][0] for pattern in patterns)
             return nodes, relationships
         seen, rows = np.array([-1]), 0
-        for page in query_edges(self._access, scope):
+        for page in query_edges(self.access, scope):
             seen, rows = distinct(np.concatenate([seen, *page])), rows + int((page >= 0).all(0).sum())
         return len(seen) - 1, rows
 
+    def database_size(self) -> tuple[int, int]:
+        """How many nodes and relationships the whole database has, from its statistics."""
+        [(nodes, relationships)] = self.access.read("RETURN COUNT { MATCH () }, COUNT { MATCH ()-[]->() }")
+        return nodes, relationships
+
     def check_properties(self, names: Sequence[str], cost: object = None) -> None:
         """Refuse properties that can never be written, so that a caller can find out before solving."""
-        for name in names:
-            quote(name)
-            if name in (self.scope.key, self._guard()):
-                raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
-        if len(set(names)) < len(names) or (cost is not None and cost in names):
-            raise InputError("Each written property needs a name of its own, and cannot be the cost.")
+        check_writable(names, [self.scope.key, self._guard()] if names else [], cost)
 
     def write(
         self,
@@ -109,15 +115,17 @@ class Selection:
         if not isinstance(result, Result):
             raise InputError(f"Only a procedure's result can be written, not a {type(result).__name__}.")
         column = result.column(values)
+        facts = column.facts or ({"resolved": result.resolved} if isinstance(result, MetricBasisResult) else {})
         details = {
             "procedure": result.procedure,
             "options": json.dumps(result.options, ensure_ascii=False, default=str),
+            "key": self.scope.key,
             "values": values,
-            "facts": json.dumps(column.facts, ensure_ascii=False, default=str) if column.facts else None,
+            "facts": json.dumps(facts, ensure_ascii=False, default=str) if facts else None,
             "optimal": result.optimal,
             "writtenAt": datetime.now(UTC),
         }
-        with self._access.ids_pinned(write=True), self._members(column) as (members, ordered):
+        with self.access.ids_pinned(write=True), self._members(column) as (members, ordered):
             plan = partial(
                 WritePlan,
                 name=property,
@@ -127,32 +135,32 @@ class Selection:
                 details=details,
                 overwrite=overwrite,
             )
-            return replace(self._access.commit(self.scope, property, plan, progress), facts=dict(column.facts))
+            return replace(self.access.commit(self.scope, property, plan, progress), facts=dict(column.facts))
+
+    def _ids_were_pinned(self) -> bool:
+        return False
 
     def _guard(self) -> str | None:
-        return self.scope.key or guard_property(self.scope, self._access.indexes())
+        return self.scope.key or guard_property(self.scope, self.access.indexes())
 
     @cached_property
-    def _local_guard(self) -> str | None:
-        """Local queries take milliseconds, so they look at the schema once for each selection."""
-        check_names(self._access, self.scope)
-        indexes, key = self._access.indexes(), self.scope.key
-        indexed = {index.label for index in indexes if index.property == key}
-        if key is not None and not self.scope.labels:
-            log.warning("Without a label, finding nodes by %r scans the database. Select by label.", key)
-        for label in set(self.scope.labels) - indexed if key is not None else ():
-            index = f"CREATE INDEX FOR (n:{quote(label)}) ON (n.{quote(key or '')})"
-            log.warning("Finding nodes by %r scans every %s node, as it has no index. Run: %s", key, label, index)
-        return guard_property(self.scope, indexes)
+    def local_schema(self) -> tuple[str | None, bool]:
+        """The guard, and whether a constraint keeps the key unique. Local queries are too quick to ask each time."""
+        check_names(self.access, self.scope)
+        indexes, key = self.access.indexes(), self.scope.key
+        for advice in index_advice(self.scope, indexes):
+            log.warning("%s", advice)
+        unique = len(self.scope.labels) == 1 and (self.scope.labels[0], key, True) in indexes
+        return guard_property(self.scope, indexes), unique
 
     def _lazy(self) -> LazyNeighbours:
-        source = LazyNeighbours(self._access, self.scope, self._local_guard)
+        source = LazyNeighbours(self.access, self.scope, *self.local_schema)
         _live_snapshots.add(source.snapshot)
         return source
 
     def _origin(self, column: Column) -> tuple[Origin, Snapshot]:
         """Where some nodes live. Those of a result from elsewhere, such as a file, are found by name."""
-        origin, here = column.origin, (self._access.store_id, self.scope.identity)
+        origin, here = column.origin, (self.access.store_id, self.scope.identity)
         if origin is not None and origin.names.tolist() == column.nodes:
             read = origin.snapshot
             if isinstance(read, Snapshot) and (read.store_id, read.selection) == here:
@@ -170,9 +178,9 @@ class Selection:
     def _members(self, column: Column) -> Iterator[tuple[Members, list[Any] | None]]:
         """The nodes and their values, once it is certain that their ids can be trusted. Ids must be pinned."""
         origin, snapshot = self._origin(column)
-        stamp = self._access.stamp(write=True)
+        stamp = self.access.stamp(write=True)
         guarded = origin.guards is not None and (origin.guards.dtype != object or None not in origin.guards.tolist())
-        if not guarded and len(origin.handles) and snapshot.stamp != stamp:
+        if not guarded and len(origin.handles) and snapshot.stamp != stamp and not self._ids_were_pinned():
             raise WriteRefusedError(
                 "The database has changed since the graph was read, and Neo4j reuses the ids of deleted nodes. "
                 "Nothing was written. Select with a key, a property that identifies each node."
@@ -191,7 +199,19 @@ class Selection:
     def _carry_forward(self, before: frozenset[str]) -> None:
         """Our own commits must not invalidate other results. No id is reused while ids are pinned, so a read
         that was current when the write began is current after it, if all its nodes are still there."""
-        after = self._access.stamp(write=True)
+        after = self.access.stamp(write=True)
         for snapshot in list(_live_snapshots) if after != before else ():
-            if snapshot.stamp == before and count_present(self._access, snapshot.handles) == len(snapshot.handles):
+            if snapshot.stamp == before and count_present(self.access, snapshot.handles) == len(snapshot.handles):
                 snapshot.stamp = after
+
+
+class PinnedSelection(Selection):
+    """A selection that needs no key, however busy the database: an idle transaction keeps ids from being reused."""
+
+    def __init__(self, selection: Selection, pin: Callable[[], object]) -> None:
+        super().__init__(selection.access, selection.scope)
+        self._pin = pin
+
+    def _ids_were_pinned(self) -> bool:
+        self._pin()
+        return True

@@ -16,7 +16,7 @@ from gdb_procedures.arrays import Array, Bools, Longs
 from gdb_procedures.progress import Progress, Step
 
 _BATCH = 50_000
-_READ = 20_000
+_READ = _CLAIM = 20_000
 
 
 class CypherStore:
@@ -34,6 +34,10 @@ class CypherStore:
             record=record.to_properties(),
         )
 
+    def delete(self, record: Record) -> None:
+        query = f"MATCH (r:{RESULT_LABEL} {{property: $name, selection: $selection}}) DELETE r"
+        self._run(query, name=record.property, selection=record.selection)
+
     def read(self, members: Members, *, selected: bool) -> tuple[Bools, Array]:
         present, values = np.zeros(len(members.handles), np.bool_), np.full(len(members.handles), None)
         query = (
@@ -48,6 +52,10 @@ class CypherStore:
         return present, values
 
     def claim(self, members: Members, values: Array) -> Bools:
+        pages = (slice(start, start + _CLAIM) for start in range(0, len(values), _CLAIM))
+        return np.concatenate([np.zeros(0, np.bool_), *(self._claim(members.take(p), values[p]) for p in pages)])
+
+    def _claim(self, members: Members, values: Array) -> Bools:
         flags = members.digests is None
         [(places,)] = self._run(
             f"{self._same(members, True)} AND {self._value} IS NULL "
@@ -91,7 +99,8 @@ def _parameters(members: Members) -> dict[str, Any]:
 
 def write_at_once(store: CypherStore, plan: Callable[..., WritePlan]) -> WritePlan:
     planned = plan(store, eager=True)
-    planned.apply(store, 0, planned.changes)
+    for start in range(0, planned.changes, _BATCH):
+        planned.apply(store, start, start + _BATCH)
     planned.finish(store)
     return planned
 

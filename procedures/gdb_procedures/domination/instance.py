@@ -58,7 +58,7 @@ class Domination:
     """The instance that is left once required and free nodes have reached what they can."""
 
     def __init__(self, graph: Graph, reach: Reach, choices: Choices, targets: Bools) -> None:
-        self.reach, self._required, self.targets = reach, choices.required, targets
+        self.reach, self.required, self.targets = reach, choices.required, targets
         if len(lost := np.flatnonzero(targets & (nearest_member(reach, choices.allowed) == NOWHERE))):
             raise InputError(
                 f"No candidate reaches {listed(graph.ids[lost].tolist())}. "
@@ -75,9 +75,12 @@ class Domination:
     def instance(self) -> Instance:
         return _instance(self.reach, self._rows, self._columns, self.cost)
 
+    def columns_of(self, nodes: Bools) -> Bytes:
+        return nodes[self._columns].astype(np.uint8)
+
     def members(self, cover: Bytes) -> Bools:
         """The nodes of a cover, checked against the graph itself. A free node is kept only if it is needed."""
-        chosen = self._required.copy()
+        chosen = self.required.copy()
         chosen[self._columns[cover > 0]] = True
         missed = self.targets & (nearest_member(self.reach, chosen) == NOWHERE)
         if missed.any() and self._free.any():

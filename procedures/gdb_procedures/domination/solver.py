@@ -10,7 +10,10 @@ from gdb_procedures import pipeline
 from gdb_procedures.arrays import Array, Bools, Bytes
 from gdb_procedures.budget import Budget
 from gdb_procedures.choices import read_choices, subset
+from gdb_procedures.covering.construct import complete, recombine
 from gdb_procedures.covering.decimate import Scorer, by_relaxation, decimate, relax
+from gdb_procedures.covering.instance import Instance
+from gdb_procedures.covering.mend import mended
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import prove
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
@@ -20,6 +23,7 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.options import DominationOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import Column, DominatingSetResult
+from gdb_procedures.warm import good_enough, read_former
 
 #: Enough search for `auto` to prove most easy instances before it loads a network.
 _PROBE_WORK = 40_000_000
@@ -27,6 +31,8 @@ _PROBE_WORK = 40_000_000
 _REPAY = 1e-4
 #: Decoding takes as many steps as this number of entries allows, within a range.
 _DECODING_WORK, _DECODING_STEPS = 8_000_000, (2, 12)
+#: What a former member is let off its cost: enough to hold a search near it, or only to win a tie.
+_MENDING_DISCOUNT, _TIE_DISCOUNT = 0.2, 0.002
 
 
 def dominating_set(graph: Graph, options: DominationOptions, progress: Progress = silent) -> DominatingSetResult:
@@ -38,36 +44,72 @@ def dominating_set(graph: Graph, options: DominationOptions, progress: Progress 
     return budget.supervise(lambda: _solve(graph, options, budget))
 
 
-def _formulate(graph: Graph, options: DominationOptions, budget: Budget) -> tuple[Domination, CoverProblem]:
+def _formulate(graph: Graph, options: DominationOptions) -> Domination:
     choices, targets = read_choices(graph, options), subset(graph, options.targets, options.target_labels)
-    domination = Domination(graph, reach_of(graph, options.direction, options.radius), choices, targets)
-    problem = CoverProblem(domination.instance(), budget, options.random_seed, options.concurrency)
-    problem.forced_count += int(choices.required.sum())
-    problem.forced_cost += float(choices.cost[choices.required].sum())
-    return domination, problem
+    return Domination(graph, reach_of(graph, options.direction, options.radius), choices, targets)
+
+
+def _reduced(domination: Domination, instance: Instance, options: DominationOptions, budget: Budget) -> CoverProblem:
+    problem = CoverProblem(instance, budget, options.random_seed, options.concurrency)
+    problem.forced_count += int(domination.required.sum())
+    problem.forced_cost += float(domination.cost[domination.required].sum())
+    return problem
 
 
 def reduced_problem(graph: Graph, options: DominationOptions) -> CoverProblem:
     """The problem that a network would be asked about, with a fair cover."""
-    problem = _formulate(graph, options, Budget())[1]
+    domination = _formulate(graph, options)
+    problem = _reduced(domination, domination.instance(), options, Budget())
     relax(problem)
     problem.replace(by_relaxation(problem)[1])
     return problem
 
 
 def _solve(graph: Graph, options: DominationOptions, budget: Budget) -> DominatingSetResult:
-    with budget.stage("reduce", lambda: problem.size()):
-        domination, problem = _formulate(graph, options, budget)
-    with budget.stage("greedy", problem.size):
-        problem.replace(problem.greedy())
-    if not problem.proven():
-        _improve(problem, options, budget)
-    members = domination.members(problem.solution())
-    bound = np.inf if problem.proven() else problem.lower_bound()
+    former = read_former(graph, options)
+    if former is not None and former.present.any():
+        domination, problem, cover = _rerun(graph, former.present, options, budget)
+    else:
+        with budget.stage("reduce", lambda: problem.size()):
+            domination = _formulate(graph, options)
+            problem = _reduced(domination, domination.instance(), options, budget)
+        with budget.stage("greedy", problem.size):
+            problem.replace(problem.greedy())
+        _improve(problem, options, budget, until_stall=options.time_limit is None or options.method == "exact")
+        cover = problem.solution()
+    members = domination.members(cover)
     return DominatingSetResult(
-        **pipeline.result_fields(graph, members, domination.cost, bound, options, budget),
+        **pipeline.result_fields(graph, members, domination.cost, problem.lower_bound(), former, options, budget),
         derive=partial(_dominators, graph, domination.reach, members, domination.targets),
     )
+
+
+def _rerun(
+    graph: Graph, members: Bools, options: DominationOptions, budget: Budget
+) -> tuple[Domination, CoverProblem, Bytes]:
+    """Repair and mend the former cover. A free search then bounds it, and replaces it only where it is far better."""
+
+    def size() -> int:
+        return int(domination.required.sum() + kept.sum())
+
+    with budget.stage("repair", size):
+        domination = _formulate(graph, options)
+        instance, former = domination.instance(), domination.columns_of(members)
+        kept = complete(instance, former, np.ones(len(former)), True, options.random_seed)
+    mend = partial(mended, instance, former, budget=budget, seed=options.random_seed, threads=options.concurrency)
+    if options.refine != "none":
+        with budget.stage("mend", size):
+            kept = mend(kept, _MENDING_DISCOUNT)
+    problem = _reduced(domination, instance, options, budget)
+    problem.replace(problem.greedy(problem.to_core(kept)))
+    if options.method == "auto":  # The former answer is the proposal.
+        options = options.model_copy(update={"method": "search"})
+    _improve(problem, options, budget, until_stall=True)
+    with budget.stage("keep", size):
+        best = problem.solution()
+        if instance.cost @ (kept - best.astype(float)) + problem.cost() > good_enough(options, problem.cost()):
+            kept = mend(recombine(instance, kept, best), _TIE_DISCOUNT)
+    return domination, problem, kept
 
 
 def _dominators(graph: Graph, reach: Reach, members: Bools, targets: Bools, _: str) -> Column:
@@ -75,7 +117,9 @@ def _dominators(graph: Graph, reach: Reach, members: Bools, targets: Bools, _: s
     return Column(*graph.identify(np.flatnonzero(targets)), graph.ids[nearest].tolist())
 
 
-def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget) -> None:
+def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget, *, until_stall: bool) -> None:
+    if problem.proven():
+        return
     with budget.stage("bound", problem.size):
         relax(problem)
 
@@ -93,7 +137,6 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget) 
         with budget.stage("rounding", problem.size):
             _decode(problem, by_relaxation, problem.adopt, _steps(problem) // 2)
 
-    until_stall = options.time_limit is None or options.method == "exact"
     if options.refine != "none" and not problem.proven():
         with budget.stage(options.refine, problem.size):
             if options.refine == "search":

@@ -6,6 +6,7 @@ from gdb_procedures import pipeline
 from gdb_procedures.arrays import Bytes
 from gdb_procedures.budget import Budget
 from gdb_procedures.choices import Choices, read_choices
+from gdb_procedures.covering.construct import recombine
 from gdb_procedures.errors import InputError, LimitError
 from gdb_procedures.graph import Graph
 from gdb_procedures.metric.basis import PRUNINGS, Basis
@@ -16,6 +17,7 @@ from gdb_procedures.metric.refine import improve, prove_optimal
 from gdb_procedures.options import MetricOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import MetricBasisResult
+from gdb_procedures.warm import read_former, steadiest
 
 MASK_NODES = 1000
 _MAX_DISTANCES = 1_000_000_000
@@ -39,19 +41,29 @@ def _solve(graph: Graph, options: MetricOptions, budget: Budget) -> MetricBasisR
         choices = read_choices(graph, options)
         basis = Basis(graph, choices, options.doubly, budget, options.random_seed)
         hopeless = basis.hopeless_pair()
+    former = read_former(graph, options)
+    start = (
+        None if former is None or not former.present.any() else (former.present & choices.allowed | choices.required)
+    )
     if options.max_landmarks is not None:
         chosen, resolved = _within(basis, options.max_landmarks, hopeless is None, options)
+        if start is not None and start.sum() <= (chosen.sum() if resolved == 1 else options.max_landmarks):
+            share = resolved_share(distance_rows(graph, np.flatnonzero(start)))
+            chosen, resolved = (start.astype(np.uint8), share) if share >= resolved else (chosen, resolved)
     elif hopeless is not None:
         raise InputError(
             f"No candidate can tell {hopeless[0]!r} from {hopeless[1]!r}. Allow one of them, or a node near them."
         )
     else:
-        find_basis(basis, options, until_stall=options.time_limit is None or options.method == "exact")
+        if start is None:
+            find_basis(basis, options, until_stall=options.time_limit is None or options.method == "exact")
+        else:
+            _rerun(basis, start.astype(np.uint8), options)
         if not basis.verified:
             raise LimitError("The time limit passed before any basis was verified. Allow more time.")
         chosen, resolved = _without_idle_free_nodes(basis), 1.0
-    bound = np.inf if basis.proven() else basis.bound
-    fields = pipeline.result_fields(graph, chosen, choices.cost, bound, options, budget)
+    bound = basis.cost() if basis.proven() else basis.bound
+    fields = pipeline.result_fields(graph, chosen, choices.cost, bound, former, options, budget)
     if resolved < 1:
         fields |= {"optimal": False, "stop_reason": budget.stop_reason(False)}
     coordinates = Coordinates(graph, np.flatnonzero(chosen), options.dimensions)
@@ -79,6 +91,22 @@ def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> No
     if options.method == "exact" and not basis.proven():
         with budget.stage("exact", basis.size):
             prove_optimal(basis, options.concurrency)
+
+
+def _rerun(basis: Basis, start: Bytes, options: MetricOptions) -> None:
+    """Repair the former basis, and take from a free search only what it needs to be good enough."""
+    with basis.budget.stage("repair", basis.size):
+        unchanged = start if basis.pairs.resolved_by(start) else None
+        basis.offer(start, prunings=PRUNINGS)
+    if not basis.verified:
+        return
+    repaired = basis.best
+    if options.method == "auto":  # The former answer is the proposal.
+        options = options.model_copy(update={"method": "search"})
+    find_basis(basis, options, until_stall=True)
+    with basis.budget.stage("keep", basis.size):
+        merged = basis.repaired(recombine(basis.pairs.instance(), repaired, basis.best))
+        basis.best = steadiest(options, (unchanged, repaired, merged), basis.best, basis.cost_of)
 
 
 def _without_idle_free_nodes(basis: Basis) -> Bytes:

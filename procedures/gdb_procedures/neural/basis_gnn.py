@@ -16,6 +16,17 @@ _WORK_PER_ROUND = 100_000_000
 _STEPS = (10, 100)
 
 
+class _OwnLogits(nn.Module):
+    """Adds logits of each node's own, which learn ten times as fast. Convolutions alone blur near twins together."""
+
+    def __init__(self, nodes: int) -> None:
+        super().__init__()
+        self.values = nn.Parameter(0.03 * torch.randn(nodes, MAPS))
+
+    def forward(self, logits: Tensor) -> Tensor:
+        return logits + 10 * self.values
+
+
 class Learner:
     """Two graph convolutions and an MLP give logits (nodes, 8). They are kept as more rows become known."""
 
@@ -29,7 +40,8 @@ class Learner:
         self._optimiser = torch.optim.Adam(self._network.parameters(), self.learning_rate)
 
     def build(self) -> nn.Sequential:
-        return nn.Sequential(NodeEncoder(self._graph.node_count, _WIDTH, 2), perceptron(_WIDTH, MAPS))
+        own = _OwnLogits(self._graph.node_count)
+        return nn.Sequential(NodeEncoder(self._graph.node_count, _WIDTH, 2), perceptron(_WIDTH, MAPS), own)
 
     def states(self) -> Tensor:
         """What the network has learnt of each node: (nodes, 32)."""
