@@ -3,6 +3,7 @@ VENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gdb-ext/venv
 PYTHON ?= python3
 BIN := $(VENV)/bin
 INSTALLED := $(CURDIR) $(shell cksum < pyproject.toml)
+PARALLEL ?= -n 2 --dist loadfile
 
 .PHONY: demo test test-latest lint install
 
@@ -10,10 +11,10 @@ demo: install
 	"$(BIN)/gdb-ext" demo $(if $(FILE),"$(FILE)")
 
 test: install
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest $(PARALLEL)
 
 test-latest: install
-	"$(BIN)/python" -m pytest tests/database --neo4j 2026.08.1
+	"$(BIN)/python" -m pytest $(PARALLEL) tests/database --neo4j 2026.08.1
 
 lint: install
 	"$(BIN)/ruff" check .

@@ -9,6 +9,7 @@ from statistics import median
 import click
 import neo4j
 import networkx as nx
+import numpy as np
 import psutil
 
 import gdb_ext as gx
@@ -31,14 +32,21 @@ def _local_queries(database, data, names):
         database.import_graph(gx.read_graph(data / f"{name}.edges.gz"), label=name, relationship_type="T")
         queries += [{**json.loads(line), "label": name} for line in (data / f"{name}.ads.jsonl").open()]
     with database.driver.session(database="neo4j") as session:
-        passes = [[timed(_ask, session, query)[0] for query in queries] for _ in range(40)]
+        for query in queries:
+            _ask(session, query)
+        queries = [query for query in queries if query["kind"] == "paper"]
+        passes = [[timed(_ask, session, query)[0] for query in queries] for _ in range(30)]
+        floor = median(timed(lambda: session.run("RETURN 1").value())[0] for _ in range(1000))
+    row("`RETURN 1`", f"{1000 * floor:.1f} ms", "", "")
     selections = {name: database.graph(name, key="id") for name in names}
     bolt = [
         [timed(gx.anchored_densest_subgraph, selections[q["label"]], q["reference"], q["anchors"])[0] for q in queries]
-        for _ in range(10)
+        for _ in range(7)
     ]
-    ours, theirs = (1000 * median(seconds for runs in each[-5:] for seconds in runs) for each in (passes, bolt))
-    row(f"Densest, median of {len(queries)} queries", f"{ours:.1f} ms", f"{theirs:.1f} ms", f"{theirs / ours:.1f}x")
+    for name in (*names, "all"):
+        which = [name in ("all", query["label"]) for query in queries]
+        ours, theirs = (1000 * np.median(np.array(each[-5:])[:, which]) for each in (passes, bolt))
+        row(f"Densest, {name}", f"{ours:.1f} ms", f"{theirs:.1f} ms", f"{theirs / ours:.1f}x")
     return queries
 
 

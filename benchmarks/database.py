@@ -46,11 +46,11 @@ def _loading(database):
 def _writing(database):
     database.import_graph(nx.empty_graph(_MEMBERS), label="W", relationship_type="T")
     selection = database.graph("W", key="id")
-    result = gx.dominating_set(selection, method="search")
-    assert result.size == _MEMBERS
+    results = [gx.dominating_set(selection, method="search")]
+    assert results[0].size == _MEMBERS
 
     def unwind():
-        rows = [{"id": node, "value": True} for node in result.nodes]
+        rows = [{"id": node, "value": True} for node in results[0].nodes]
         database.driver.execute_query("UNWIND $rows AS row MATCH (n:W {id: row.id}) SET n.hub = row.value", rows=rows)
 
     def clear():
@@ -58,7 +58,15 @@ def _writing(database):
         assert cleared.records[0][0] == _MEMBERS
         database.driver.execute_query("MATCH (r:GdbExtResult) DELETE r")
 
-    _compare("Write 100,000 members, against UNWIND of maps", lambda: selection.write(result, "hub"), unwind, 9, clear)
+    def clear_and_solve():
+        clear()
+        results[0] = gx.dominating_set(selection, method="search")
+
+    def write():
+        selection.write(results[0], "hub")
+
+    _compare("Write 100,000 members, against UNWIND of maps", write, unwind, 9, clear_and_solve)
+    _compare("The same after another commit, so that keys are checked", write, unwind, 9, clear)
 
 
 def _locality(small, large):

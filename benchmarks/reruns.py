@@ -30,6 +30,7 @@ def changed(graph, random):
 @click.option("--rounds", default=1, help="Reruns in a row, each after more changes. The last is shown.")
 def main(seconds, rounds):
     warm_up()
+    gx.dominating_set(generated("mesh", 3000, 6), warm_start=[0], max_iterations=1000)
     columns = ("Cold", "Rerun", "Moved", "Cold, seconds", "Rerun, seconds", "Whole rerun, seconds")
     table(f"Time limit {seconds:g} s. Seconds are until a size within 0.5% of the cold one", "Graph", *columns)
     for solve, valid, family, nodes, degree in _CASES:

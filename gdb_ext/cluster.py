@@ -75,7 +75,7 @@ def spread(procedure: Procedure[_R], graph: Graph, options: Options, progress: P
             runs = range(workers if budgeted else seeds)
             own_seeds = [own | {"random_seed": (options.random_seed + run) % 2**63} for run in runs]
             futures.append([client.submit(_on_worker, procedure.name, part, each, pure=False) for each in own_seeds])
-        results = []
+        results: list[list[CoverResult]] = []
         for group in futures:
             progress(Step("Solving on the cluster", len(results), len(futures)))
             results.append(list(outcomes(group)))

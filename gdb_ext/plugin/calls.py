@@ -45,8 +45,9 @@ def answer(channel: Channel, name: str, nodes: list[Any] | None, given: dict[str
     access = CallerAccess(channel)
     selection = Selection(access, scope)
     options = {name: given[key] for key, name in signature.options.items() if key in given}
+    fields = signature.procedure.options.model_fields
     for option, value in options.items():
-        field = signature.procedure.options.model_fields[option]
+        field = fields[option]
         if holds_observations(field):
             options[option] = _observations(access, selection, option, value)
         elif holds_nodes(field) or ("start" in field.metadata and isinstance(value, list)):
@@ -91,7 +92,8 @@ def _camel_keys(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _names(access: CallerAccess, selection: Selection, nodes: list[Any]) -> list[Any]:
     """A query may give nodes themselves, or their ids."""
-    names = access.names_of(selection.scope, [node.handle for node in nodes if isinstance(node, Node)])
+    handles = [node.handle for node in nodes if isinstance(node, Node)]
+    names = access.names_of(selection.scope, handles) if handles else {}
     return [names[node.handle] if isinstance(node, Node) else node for node in nodes]
 
 

@@ -1,10 +1,10 @@
 """The record of a written property, as a `:GdbExtResult` node stores it."""
 
-import json
 import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+import msgpack
 import numpy as np
 
 from gdb_procedures.arrays import Array, Bools, Longs
@@ -39,6 +39,19 @@ def digests(values: Array) -> Longs:
     return np.fromiter((zlib.crc32(ascii(value).encode()) for value in values), np.int64, len(values))
 
 
+def _packed(column: Array | None) -> Any:
+    """Integers as the bytes of their differences, which wrap around and are mostly small."""
+    if column is None:
+        return None
+    return column.tolist() if column.dtype == object else np.diff(column, prepend=0).astype("<i8").tobytes()
+
+
+def _unpacked(column: Any) -> Any:
+    if isinstance(column, bytes):
+        return np.cumsum(np.frombuffer(column, "<i8"))
+    return None if column is None else id_array(column)
+
+
 @dataclass(frozen=True)
 class Record:
     property: str
@@ -58,12 +71,7 @@ class Record:
     def to_properties(self) -> dict[str, Any]:
         """Members are compressed, so that the record fits in a transaction far too small for its write."""
         groups = [
-            {
-                "idSteps": np.diff(handles, prepend=0).tolist(),
-                "key": key,
-                "keys": None if keys is None else keys.tolist(),
-                "digests": None if sums is None else sums.tolist(),
-            }
+            {"ids": _packed(handles), "key": key, "keys": _packed(keys), "digests": _packed(sums)}
             for handles, key, keys, sums in self.members
         ]
         return {
@@ -72,7 +80,7 @@ class Record:
             "property": self.property,
             "selection": self.selection,
             "complete": self.complete,
-            "members": zlib.compress(json.dumps(groups, separators=(",", ":")).encode(), 1),
+            "members": zlib.compress(msgpack.packb(groups), 1),
         }
 
     @classmethod
@@ -83,13 +91,8 @@ class Record:
             if details.pop("formatVersion") > FORMAT_VERSION:
                 raise WriteRefusedError(f"{name!r} was written by a newer gdb-ext. Upgrade to write it again.")
             members = tuple(
-                Members(
-                    np.cumsum(group["idSteps"], dtype=np.int64),
-                    group["key"],
-                    None if group["keys"] is None else id_array(group["keys"]),
-                    None if group["digests"] is None else np.array(group["digests"], np.int64),
-                )
-                for group in json.loads(zlib.decompress(details.pop("members")))
+                Members(_unpacked(group["ids"]), group["key"], _unpacked(group["keys"]), _unpacked(group["digests"]))
+                for group in msgpack.unpackb(zlib.decompress(details.pop("members")))
             )
             return cls(name, details.pop("selection"), members, details.pop("complete"), details)
         except (KeyError, TypeError, ValueError, zlib.error):

@@ -50,6 +50,7 @@ class WritePlan:
 
     It changes nothing unless it is `eager`. Then it fills empty nodes while it checks them, which spares a
     pass, and a refusal must roll the transaction back. With `forget` and no members, the record goes too.
+    Members that are `current` are known to be the nodes that were read, so their guards need no check.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class WritePlan:
         details: dict[str, Any],
         overwrite: bool,
         forget: bool = False,
+        current: bool = False,
     ) -> None:
         self._name, self._overwrite, count = name, overwrite, len(members.handles)
         wanted = np.full(count, True, object) if values is None else np.fromiter(values, object, count)
@@ -73,7 +75,8 @@ class WritePlan:
         is_owned = np.isin(members.handles, owned)
         claimed = np.zeros(count, np.bool_)
         if eager:
-            claimed[~is_owned] = store.claim(members.take(~is_owned), wanted[~is_owned])
+            unguarded = members._replace(guard_property=None, guards=None) if current else members
+            claimed[~is_owned] = store.claim(unguarded.take(~is_owned), wanted[~is_owned])
         present, held = claimed.copy(), np.full(count, None)
         present[~claimed], held[~claimed] = store.read(members.take(~claimed), selected=True)
         foreign = sum(value is not None for value in held[~claimed & ~is_owned])

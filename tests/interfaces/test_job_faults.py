@@ -14,6 +14,7 @@ from threading import Thread
 import networkx as nx
 import psutil
 
+import gdb_ext as gx
 from gdb_ext.jobs.file import read_jobs
 from gdb_ext.jobs.runner import EXIT_CODES, Run
 from gdb_loaders.neo4j import lease, store
@@ -33,6 +34,9 @@ retries = 0
 #: Every node's own data, which no round may change. Those that no job chooses have the user's own `hub`.
 CREATE = "CREATE (:N {id: id, name: 'n' + id, hub: CASE WHEN id >= $nodes THEN true END})"
 OWN = "MATCH (n:N) RETURN count(n), count(CASE WHEN n.name = 'n' + n.id AND (n.id < $nodes OR n.hub) THEN 1 END)"
+
+# Jobs are forked from a process that has imported this module, and so start with their kernels loaded.
+gx.anchored_densest_subgraph(nx.path_graph(3), [0, 1])
 
 
 def job(path, name, pause_at, paused):
@@ -84,7 +88,7 @@ def test_no_fault_harms_the_users_data_or_the_next_run(small, tmp_path):
         spans = {name: (first := chance.randrange(1000), first + chance.choice([50, 5000])) for name in "ab"}
         path.write_text('env_file = "login"\n' + "".join(JOB.format(*span, name=name) for name, span in spans.items()))
         a, b = (set(range(*span)) for span in spans.values())
-        fault = "server" if seed % 17 == 16 else ("kill", "race", "reuse")[seed % 3]
+        fault = "server" if seed in (16, 33) else ("kill", "race", "reuse")[seed % 3]
         process, pipe = start("a", chance.randrange(2, 14 if len(a) > 50 else 7))
         others, replaced = [], set()
         if fault == "kill" and process.is_alive():

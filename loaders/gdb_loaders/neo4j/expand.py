@@ -1,5 +1,6 @@
 """Neighbours fetched on demand, so that a local question never loads the graph."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -9,10 +10,10 @@ from gdb_loaders.neo4j.access import Access, Field
 from gdb_loaders.neo4j.keys import KEY_TYPES, Snapshot, checked_keys, guard_array
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.stream import ID_BITS
-from gdb_procedures.arrays import Longs, offsets, run_starts
+from gdb_procedures.arrays import Array, Longs, offsets, run_starts
 from gdb_procedures.densest.source import Lists
 from gdb_procedures.errors import GraphChangedError, UnknownNodeError
-from gdb_procedures.ids import id_array, id_order
+from gdb_procedures.ids import id_order
 from gdb_procedures.progress import silent
 from gdb_procedures.results import Origin
 
@@ -93,8 +94,7 @@ class LazyNeighbours:
             allowance, pending = 8 * allowance, np.flatnonzero(unread)
             if len(pending):
                 pairs = pairs[~unread[owner]]
-        repeated, times = np.unique(pairs[~kept & whole[owner]], return_counts=True)
-        for pair, extra in zip(repeated.tolist(), times.tolist(), strict=True):
+        for pair, extra in Counter(pairs[~kept & whole[owner]].tolist()).items():
             ends = int(handles[pair >> ID_BITS]), pair & (1 << ID_BITS) - 1
             self._repeats[min(ends), max(ends)] = extra
         rank = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
@@ -110,23 +110,27 @@ class LazyNeighbours:
             raise GraphChangedError
         self._learn(found, columns)
 
-    def in_order(self, handles: Longs) -> Longs:
-        if unnamed := {handle for handle in handles.tolist() if handle not in self._known}:
+    def _names(self, handles: list[int]) -> Array:
+        if unnamed := {handle for handle in handles if handle not in self._known}:
             self._describe(unnamed)
+        return checked_keys(self._scope, [self._known[handle][0] for handle in handles])
+
+    def in_order(self, handles: Longs) -> Longs:
         distinct_handles, place = np.unique(handles, return_inverse=True)
-        names = [self._known[handle][0] for handle in distinct_handles.tolist()]
-        rank = np.argsort(id_order(checked_keys(self._scope, names)))
+        rank = np.argsort(id_order(self._names(distinct_handles.tolist())))
         return handles[np.argsort(rank[place], kind="stable")]
 
     def identify(self, handles: Longs) -> tuple[list[Any], Origin]:
-        handles = self.in_order(handles)
-        names, guards = ([self._known[handle][column] for handle in handles.tolist()] for column in (0, 1))
+        ids = self._names(handles.tolist())
+        order = id_order(ids)
+        handles, ids, guards = handles[order], ids[order], None
         if not self._unique and not self._located.issuperset(handles.tolist()):
-            self.locate(names)  # A key that another node shares would not say which of them is meant.
+            self.locate(ids.tolist())  # A key that another node shares would not say which of them is meant.
+        if self._guard is not None:
+            own = self._guard == self._scope.key
+            guards = ids if own else guard_array([self._known[handle][1] for handle in handles.tolist()])
         self._note(handles)
-        return names, Origin(
-            self.snapshot, id_array(names), handles, None if self._guard is None else guard_array(guards)
-        )
+        return ids.tolist(), Origin(self.snapshot, ids, handles, guards)
 
     def _note(self, handles: Longs) -> None:
         if self._scope.key is None:

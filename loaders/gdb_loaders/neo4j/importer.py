@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from neo4j import Transaction
 
-from gdb_loaders.neo4j.bolt import Bolt
 from gdb_loaders.neo4j.cypher import quote
 from gdb_loaders.neo4j.lease import Lease, require_unique
+from gdb_loaders.neo4j.remote import BoltAccess
 from gdb_loaders.neo4j.scope import Scope, node_indexes, sample_key
 from gdb_loaders.neo4j.stream import EdgeStream
 from gdb_procedures.arrays import Array, Longs, Numbering, distinct
@@ -28,7 +28,9 @@ class ImportSummary:
     repeated_rows: int
 
 
-def import_edges(bolt: Bolt, edges: EdgeList, label: str, kind: str, key: str, progress: Progress) -> ImportSummary:
+def import_edges(
+    bolt: BoltAccess, edges: EdgeList, label: str, kind: str, key: str, progress: Progress
+) -> ImportSummary:
     """Nodes are matched by key, and relationships by their ends and direction. A rerun completes a broken run."""
     scope = Scope((label,), (kind,), key)
     keys = _keys(bolt, scope, edges.ids)
@@ -70,7 +72,7 @@ def import_edges(bolt: Bolt, edges: EdgeList, label: str, kind: str, key: str, p
     return ImportSummary(len(keys), sum(created.values()), len(wanted), len(missing), edges.ends.shape[1] - len(wanted))
 
 
-def _keys(bolt: Bolt, scope: Scope, ids: Array) -> list[object]:
+def _keys(bolt: BoltAccess, scope: Scope, ids: Array) -> list[object]:
     """The ids in the type that the label's keys have already, so that 7 and "7" never become two nodes."""
     keys: list[object] = ids.tolist()
     if odd := [key for key in keys if not (isinstance(key, str) or (type(key) is int and -(2**63) <= key < 2**63))]:
@@ -87,7 +89,7 @@ def _keys(bolt: Bolt, scope: Scope, ids: Array) -> list[object]:
     return keys
 
 
-def _present(bolt: Bolt, scope: Scope, handles: Longs, wanted: Longs, lease: Lease) -> Array:
+def _present(bolt: BoltAccess, scope: Scope, handles: Longs, wanted: Longs, lease: Lease) -> Array:
     """Which of the sorted, packed pairs are relationships already. One scan is far cheaper than a MERGE each."""
     present, nodes = np.zeros(len(wanted), np.bool_), Numbering(handles)
     for page in EdgeStream(bolt, scope, np.sort(handles)) if len(wanted) else ():

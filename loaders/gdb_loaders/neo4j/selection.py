@@ -125,7 +125,7 @@ class Selection:
             "optimal": result.optimal,
             "writtenAt": datetime.now(UTC),
         }
-        with self.access.ids_pinned(write=True), self._members(column) as (members, ordered):
+        with self.access.ids_pinned(write=True), self._members(column) as (members, ordered, current):
             plan = partial(
                 WritePlan,
                 name=property,
@@ -134,6 +134,7 @@ class Selection:
                 values=ordered,
                 details=details,
                 overwrite=overwrite,
+                current=current,
             )
             return replace(self.access.commit(self.scope, property, plan, progress), facts=dict(column.facts))
 
@@ -175,8 +176,8 @@ class Selection:
         return origin, origin.snapshot
 
     @contextmanager
-    def _members(self, column: Column) -> Iterator[tuple[Members, list[Any] | None]]:
-        """The nodes and their values, once it is certain that their ids can be trusted. Ids must be pinned."""
+    def _members(self, column: Column) -> Iterator[tuple[Members, list[Any] | None, bool]]:
+        """The nodes, their values, and whether nothing was committed since they were read. Ids must be pinned."""
         origin, snapshot = self._origin(column)
         stamp = self.access.stamp(write=True)
         guarded = origin.guards is not None and (origin.guards.dtype != object or None not in origin.guards.tolist())
@@ -190,7 +191,7 @@ class Selection:
             by_name = dict(zip(column.nodes, column.values, strict=True))
             values = [by_name[name] for name in origin.names.tolist()]
         try:
-            yield Members(origin.handles, snapshot.guard_property, origin.guards), values
+            yield Members(origin.handles, snapshot.guard_property, origin.guards), values, snapshot.stamp == stamp
         finally:
             if self.scope.key is None:
                 with suppress(DatabaseError):

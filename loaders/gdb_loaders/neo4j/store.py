@@ -16,7 +16,7 @@ from gdb_procedures.arrays import Array, Bools, Longs
 from gdb_procedures.progress import Progress, Step
 
 _BATCH = 50_000
-_READ = _CLAIM = 20_000
+_READ, _CLAIM = 20_000, 100_000
 
 
 class CypherStore:

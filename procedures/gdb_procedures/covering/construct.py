@@ -6,6 +6,9 @@ from gdb_procedures.arrays import Bytes, Floats, Indices
 from gdb_procedures.compiled import inner, kernel, scramble, span
 from gdb_procedures.covering.instance import NOWHERE, Instance
 
+#: With more columns than this, the heap holds only those as good as the best of a few samples.
+_SMALL_HEAP, _SAMPLES = 8192, 12
+
 
 @inner
 def _sink(keys: Floats, heap: Indices, size: int, at: int, key: float, column: int) -> None:
@@ -18,6 +21,30 @@ def _sink(keys: Floats, heap: Indices, size: int, at: int, key: float, column: i
         keys[at], heap[at] = keys[child], heap[child]
         at = child
     keys[at], heap[at] = key, column
+
+
+@inner
+def _refill(
+    live: Indices, worth: Floats, gain: Indices, adaptive: bool, keys: Floats, heap: Indices
+) -> tuple[int, int, float]:
+    """Compact the columns that still gain, and heap those whose key reaches a floor. Gives both counts and the floor.
+
+    A heap of millions would miss the cache at every level, and one pass corrects more stale keys than many pops.
+    """
+    alive = size = 0
+    for column in live:
+        live[alive], keys[alive] = column, worth[column] * (gain[column] if adaptive else 1)
+        alive += gain[column] > 0
+    floor = 0.0
+    if alive > _SMALL_HEAP:
+        for sample in range(_SAMPLES):
+            floor = max(floor, keys[sample * alive // _SAMPLES])
+    for i in range(alive):
+        keys[size], heap[size] = keys[i], live[i]
+        size += keys[size] >= floor
+    for at in range(size // 2 - 1, -1, -1):
+        _sink(keys, heap, size, at, keys[at], heap[at])
+    return alive, size, floor
 
 
 @kernel
@@ -48,25 +75,30 @@ def complete(instance: Instance, start: Bytes, preference: Floats, adaptive: boo
 
     worth = np.empty(len(chosen))
     keys = np.empty(len(chosen))
-    heap = np.empty(len(chosen), np.uint32)
-    size = 0
+    heap, live = np.empty(len(chosen), np.uint32), np.empty(len(chosen), np.uint32)
+    alive = 0
     for column in range(len(chosen)):
         if gain[column]:
             tie_break = 1.0 + 1e-28 * scramble(scramble(seed) + np.uint64(column))
             worth[column] = preference[column] * tie_break / (instance.cost[column] if adaptive else 1.0)
-            keys[size], heap[size] = worth[column] * (gain[column] if adaptive else 1), column
-            size += 1
-    for at in range(size // 2 - 1, -1, -1):
-        _sink(keys, heap, size, at, keys[at], heap[at])
+            live[alive] = column
+            alive += 1
+    size = patience = 0
+    floor = 0.0
     while uncovered:
+        if size == 0 or patience == 0:
+            alive, size, floor = _refill(live[:alive], worth, gain, adaptive, keys, heap)
+            patience = alive // 64 if alive > _SMALL_HEAP else -1
         column = heap[0]
-        key = worth[column] * gain[column]
-        if adaptive and gain[column] and key < keys[0]:
+        key = worth[column] * gain[column] if adaptive else keys[0]
+        stale = key < keys[0] or gain[column] == 0
+        patience -= stale
+        if stale and gain[column] and key >= floor:
             _sink(keys, heap, size, 0, key, heap[0])
             continue
         size -= 1
         _sink(keys, heap, size, 0, keys[size], heap[size])
-        if gain[column]:
+        if not stale:
             chosen[column], added[total] = 1, column
             total += 1
             for row in span(column_start, column_rows, column):

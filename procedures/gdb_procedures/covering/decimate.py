@@ -41,7 +41,7 @@ def decimate(problem: CoverProblem, scorer: Scorer, steps: int) -> Bytes | None:
     settled, columns, left = np.zeros_like(problem.best), np.arange(len(problem.best)), problem
     cover = None
     for step in range(steps):
-        if (scored := scorer(left)) is None:
+        if problem.budget.halted or (scored := scorer(left)) is None:
             break
         sureness, proposed = scored
         cover = proposed if cover is None else recombine(left.core, proposed, cover)

@@ -110,9 +110,9 @@ def _tidy(side: _Side, other: _Side, i: int) -> int:
 @inner
 def _inside(side: _Side, small: int, large: int) -> tuple[bool, int]:
     """Whether a tidy list lies within another, and the work that it took to tell."""
-    if small == large or not side.live[large] or side.degree[large] < side.degree[small]:
+    if side.sketch[small] & ~side.sketch[large]:  # First, as it settles most pairs with one cache miss.
         return False, 1
-    if side.sketch[small] & ~side.sketch[large]:
+    if small == large or not side.live[large] or side.degree[large] < side.degree[small]:
         return False, 1
     at, end, work = side.start[large], side.start[large] + side.length[large], 1
     for j in _items(side, small):

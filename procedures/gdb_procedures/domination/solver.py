@@ -13,7 +13,7 @@ from gdb_procedures.choices import read_choices, subset
 from gdb_procedures.covering.construct import complete, recombine
 from gdb_procedures.covering.decimate import Scorer, by_relaxation, decimate, relax
 from gdb_procedures.covering.instance import Instance
-from gdb_procedures.covering.mend import mended
+from gdb_procedures.covering.mend import HOLDING, TIE_BREAKING, mended, mended_nearby
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import prove
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
@@ -31,8 +31,6 @@ _PROBE_WORK = 40_000_000
 _REPAY = 1e-4
 #: Decoding takes as many steps as this number of entries allows, within a range.
 _DECODING_WORK, _DECODING_STEPS = 8_000_000, (2, 12)
-#: What a former member is let off its cost: enough to hold a search near it, or only to win a tie.
-_MENDING_DISCOUNT, _TIE_DISCOUNT = 0.2, 0.002
 
 
 def dominating_set(graph: Graph, options: DominationOptions, progress: Progress = silent) -> DominatingSetResult:
@@ -98,8 +96,10 @@ def _rerun(
         kept = complete(instance, former, np.ones(len(former)), True, options.random_seed)
     mend = partial(mended, instance, former, budget=budget, seed=options.random_seed, threads=options.concurrency)
     if options.refine != "none":
+        with budget.stage("mend nearby", size):
+            kept = mended_nearby(instance, former, kept, budget, options.random_seed, options.concurrency)
         with budget.stage("mend", size):
-            kept = mend(kept, _MENDING_DISCOUNT)
+            kept = mend(kept, HOLDING)
     problem = _reduced(domination, instance, options, budget)
     problem.replace(problem.greedy(problem.to_core(kept)))
     if options.method == "auto":  # The former answer is the proposal.
@@ -108,7 +108,7 @@ def _rerun(
     with budget.stage("keep", size):
         best = problem.solution()
         if instance.cost @ (kept - best.astype(float)) + problem.cost() > good_enough(options, problem.cost()):
-            kept = mend(recombine(instance, kept, best), _TIE_DISCOUNT)
+            kept = mend(recombine(instance, kept, best), TIE_BREAKING)
     return domination, problem, kept
 
 
@@ -118,7 +118,7 @@ def _dominators(graph: Graph, reach: Reach, members: Bools, targets: Bools, _: s
 
 
 def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget, *, until_stall: bool) -> None:
-    if problem.proven():
+    if problem.proven() or budget.halted:
         return
     with budget.stage("bound", problem.size):
         relax(problem)
@@ -133,11 +133,11 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget, 
             SwapSearch(problem).run(until_stall=True, max_work=_PROBE_WORK)
     maps = _propose(problem, options, budget) if network_is_wanted() else None
 
-    if maps is None and options.refine == "search" and not problem.proven():
+    if maps is None and options.refine == "search" and not problem.proven() and not budget.halted:
         with budget.stage("rounding", problem.size):
             _decode(problem, by_relaxation, problem.adopt, _steps(problem) // 2)
 
-    if options.refine != "none" and not problem.proven():
+    if options.refine != "none" and not problem.proven() and not budget.halted:
         with budget.stage(options.refine, problem.size):
             if options.refine == "search":
                 SwapSearch(problem).run(until_stall=until_stall)

@@ -65,12 +65,12 @@ class _Swapper:
         ]
 
 
-def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, max_work: float = np.inf) -> None:
-    """Refine until a proof, the end of the budget or `max_work`, or, if asked, until progress stalls."""
+def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool) -> None:
+    """Refine until a proof, the end of the budget or, if asked, until progress stalls."""
     budget, swapper = basis.budget, _Swapper(basis, threads)
     patience = np.clip(_PATIENCE_PER_ENTRY * len(basis.graph.indices), *_PATIENCE_RANGE)
     gap, idle, effort, proof_credit = np.inf, 0, 1, 0.0
-    while not basis.proven() and not budget.spent and max_work > 0 and not (until_stall and idle > patience):
+    while not basis.proven() and not budget.spent and not (until_stall and idle > patience):
         work = -basis.pairs.work
         problem = basis.problem(threads)
         problem.raise_bounds(problem.relax(_RELAXATION_STEPS))
@@ -91,7 +91,7 @@ def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, max_w
             share = int(min(work * (8 if long_rows else 1), patience / 4))
             swapper.run(share)
             work += share
-        idle, max_work = idle + work, max_work - work
+        idle += work
         if basis.cost() - basis.bound <= gap - _GAIN_THAT_COUNTS * basis.cost():
             gap, idle = basis.cost() - basis.bound, 0
         budget.progress(Step(f"Searching: best {basis.size():,}"))

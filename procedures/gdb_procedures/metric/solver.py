@@ -7,6 +7,7 @@ from gdb_procedures.arrays import Bytes
 from gdb_procedures.budget import Budget
 from gdb_procedures.choices import Choices, read_choices
 from gdb_procedures.covering.construct import recombine
+from gdb_procedures.covering.mend import HOLDING, mended
 from gdb_procedures.errors import InputError, LimitError
 from gdb_procedures.graph import Graph
 from gdb_procedures.metric.basis import PRUNINGS, Basis
@@ -20,6 +21,7 @@ from gdb_procedures.results import MetricBasisResult
 from gdb_procedures.warm import read_former, steadiest
 
 MASK_NODES = 1000
+_MENDING_ROUNDS = 3
 _MAX_DISTANCES = 1_000_000_000
 
 
@@ -77,15 +79,19 @@ def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> No
     if not basis.verified:
         return
     undecided = basis.graph.node_count - basis.forced_count if basis.size() > basis.forced_count else 0
-    refining = options.refine != "none"
+    refining, stalled_at = options.refine != "none", np.inf
     if options.method == "auto" and refining and pipeline.network_is_wanted(options, undecided):
-        with budget.stage("probe", basis.size):
-            improve(basis, options.refine, options.concurrency, until_stall=True, max_work=3e8)
+        # The search gains faster than the network, so that gets its turn only once the search has stalled.
+        with budget.stage(options.refine, basis.size):
+            improve(basis, options.refine, options.concurrency, until_stall=True)
+        stalled_at = basis.cost() if until_stall else np.inf
     if options.method == "mask-gnn":
         propose_by_mask(basis, options)
-    elif (options.method == "gnn" or not basis.proven()) and pipeline.network_is_wanted(options, undecided):
+    elif (options.method == "gnn" or not (basis.proven() or budget.spent)) and pipeline.network_is_wanted(
+        options, undecided
+    ):
         propose(basis, options)
-    if refining and not basis.proven():
+    if refining and not basis.proven() and basis.cost() < stalled_at:
         with budget.stage(options.refine, basis.size):
             improve(basis, options.refine, options.concurrency, until_stall=until_stall)
     if options.method == "exact" and not basis.proven():
@@ -95,17 +101,27 @@ def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> No
 
 def _rerun(basis: Basis, start: Bytes, options: MetricOptions) -> None:
     """Repair the former basis, and take from a free search only what it needs to be good enough."""
-    with basis.budget.stage("repair", basis.size):
-        unchanged = start if basis.pairs.resolved_by(start) else None
-        basis.offer(start, prunings=PRUNINGS)
+    budget, loyalty = basis.budget, 1 + 1e6 * start
+    with budget.stage("repair", basis.size):
+        basis.offer(start, loyalty)
+    # The former basis may do without a forced landmark, as when it holds the other of two twins.
+    unchanged = start if basis.verified and (basis.forced > start).any() and basis.pairs.resolved_by(start) else None
     if not basis.verified:
         return
+    with budget.stage("mend", basis.size):
+        basis.offer(basis.best, loyalty, PRUNINGS)
+        for _ in range(_MENDING_ROUNDS * (options.refine != "none")):
+            cover = mended(
+                basis.pairs.instance(), start, basis.best, HOLDING, budget, basis.seed(), options.concurrency
+            )
+            if (found := basis.repaired(cover, loyalty)) is not None and basis.cost_of(found) < basis.cost():
+                basis.best = found
     repaired = basis.best
     if options.method == "auto":  # The former answer is the proposal.
         options = options.model_copy(update={"method": "search"})
     find_basis(basis, options, until_stall=True)
-    with basis.budget.stage("keep", basis.size):
-        merged = basis.repaired(recombine(basis.pairs.instance(), repaired, basis.best))
+    with budget.stage("keep", basis.size):
+        merged = basis.repaired(recombine(basis.pairs.instance(), repaired, basis.best), loyalty)
         basis.best = steadiest(options, (unchanged, repaired, merged), basis.best, basis.cost_of)
 
 

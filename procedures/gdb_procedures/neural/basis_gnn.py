@@ -17,20 +17,20 @@ _STEPS = (10, 100)
 
 
 class _OwnLogits(nn.Module):
-    """Adds logits of each node's own, which learn ten times as fast. Convolutions alone blur near twins together."""
+    """Adds logits of each node's own, which learn 100 times as fast. Convolutions alone blur near twins together."""
 
     def __init__(self, nodes: int) -> None:
         super().__init__()
-        self.values = nn.Parameter(0.03 * torch.randn(nodes, MAPS))
+        self.values = nn.Parameter(0.003 * torch.randn(nodes, MAPS))
 
     def forward(self, logits: Tensor) -> Tensor:
-        return logits + 10 * self.values
+        return logits + 100 * self.values
 
 
 class Learner:
     """Two graph convolutions and an MLP give logits (nodes, 8). They are kept as more rows become known."""
 
-    learning_rate = 0.02
+    learning_rate = 0.003
 
     def __init__(self, graph: Graph, device: str, threads: int, seed: int) -> None:
         self.device, self._threads, self._graph = choose_device(device), threads, graph
