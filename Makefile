@@ -4,14 +4,18 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 INSTALLED := $(CURDIR) $(shell cksum < pyproject.toml)
 PARALLEL ?= -n 2 --dist loadfile
+FAULTS := tests/interfaces/test_job_faults.py
 
-.PHONY: demo test test-latest lint install
+.PHONY: demo test test-faults test-latest lint install
 
 demo: install
 	"$(BIN)/gdb-ext" demo $(if $(FILE),"$(FILE)")
 
 test: install
-	"$(BIN)/python" -m pytest $(PARALLEL)
+	"$(BIN)/python" -m pytest $(PARALLEL) --ignore $(FAULTS)
+
+test-faults: install
+	"$(BIN)/python" -m pytest $(FAULTS)
 
 test-latest: install
 	"$(BIN)/python" -m pytest $(PARALLEL) tests/database --neo4j 2026.08.1

@@ -58,7 +58,7 @@ def test_it_will_not_start_where_it_could_do_harm(server, tmp_path):
 
 
 def test_a_jar_that_fails_its_checksum_is_fetched_again_or_refused(server, tmp_path, monkeypatch):
-    real = jars.classpath(server.version, silent)
+    real = jars.pinned_jars(server.version, silent)
     repository = next(folder for folder in real[0].parents if folder.name == "maven")
     for jar in real:
         for root in (tmp_path / "maven", tmp_path / "mirror"):
@@ -77,9 +77,9 @@ def test_a_jar_that_fails_its_checksum_is_fetched_again_or_refused(server, tmp_p
         monkeypatch.setenv("GDB_EXT_CACHE", str(tmp_path))
         monkeypatch.setenv(jars.MIRROR_VARIABLE, f"http://127.0.0.1:{mirror.server_port}")
         cached = corrupt("maven")
-        assert jars.classpath(server.version, silent)[0].read_bytes() == real[0].read_bytes()
+        assert jars.pinned_jars(server.version, silent)[0].read_bytes() == real[0].read_bytes()
         corrupt("maven"), corrupt("mirror")
         with pytest.raises(gx.ServerError, match="does not match its pinned checksum"):
-            jars.classpath(server.version, silent)
+            jars.pinned_jars(server.version, silent)
         assert not cached.exists()
         mirror.shutdown()

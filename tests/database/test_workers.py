@@ -46,8 +46,9 @@ def start(db, cypher, server):
     def started(query=LONG):
         cypher(SHORT)
         [worker] = psutil.Process(server.pid).children()
+        idle = worker.num_threads()
         call = pool.submit(lambda: db.driver.session().run(query).values())
-        until(lambda: call.done() or any(t.user_time > 0.05 for t in worker.threads()[2:]))
+        until(lambda: call.done() or gone(worker) or worker.num_threads() > idle)
         return call, worker
 
     with ThreadPoolExecutor() as pool:

@@ -1,4 +1,7 @@
 import json
+import os
+import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -220,3 +223,14 @@ def test_a_write_that_fails_changes_nothing(nodes, cypher, values):
 def test_a_result_whose_nodes_were_edited_writes_those_nodes(nodes, values):
     nodes.write(replace(answer(nodes, [1, 2]), nodes=[3, 4]), "hub")
     assert set(values()) == {3, 4}
+
+
+def test_ctrl_c_during_a_query_rolls_back_and_leaves_the_connection_usable(db, cypher):
+    def work(transaction):
+        transaction.run("CREATE (:Half)").consume()
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        transaction.run("UNWIND range(1, 1000000) AS i UNWIND range(1, 1000000) AS j RETURN sum(i - j)").consume()
+
+    with pytest.raises(KeyboardInterrupt):
+        db.bolt.write(work)
+    assert cypher("MATCH (n:Half) RETURN n") == []

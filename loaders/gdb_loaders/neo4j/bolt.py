@@ -1,5 +1,6 @@
 """Sessions and transactions on one database, with the driver's errors put into plain words."""
 
+import asyncio
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -76,7 +77,12 @@ class Bolt:
                 notifications_min_severity="OFF" if quiet else None,
                 fetch_size=fetch_size,
             ) as session:
-                yield session
+                try:
+                    yield session
+                except KeyboardInterrupt:
+                    # The connection may be in the middle of a message. Only a cancellation makes the driver drop it.
+                    session.__exit__(asyncio.CancelledError, None, None)
+                    raise
         except (Neo4jError, DriverError) as error:
             raise self._explained(error) from None
 
@@ -93,8 +99,11 @@ class Bolt:
         """Run `work` in one transaction, and again if it loses a deadlock."""
 
         def attempt() -> _T:
-            with self.session(write=True) as session, session.begin_transaction() as transaction:
-                return work(transaction)
+            with self.session(write=True) as session:
+                transaction = session.begin_transaction()  # Closing the session rolls it back.
+                result = work(transaction)
+                transaction.commit()
+                return result
 
         return _retried(attempt, 1)
 
