@@ -15,7 +15,7 @@ from gdb_procedures.results import Result
 
 _MB = 10**6
 #: Python with the compiled solvers, and what torch adds.
-_BASE, _TORCH = 150 * _MB, 700 * _MB
+_BASE, _TORCH = 150 * _MB, 1000 * _MB
 #: For each procedure, the least and the most bytes for a node and for a relationship, and the most for caches.
 _FOOTPRINTS = {
     "densest": ((0, 0), (0, 200), 50 * _MB),

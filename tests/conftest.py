@@ -13,6 +13,7 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # Tests share their cores.
     os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # Servers here live too briefly to optimise.
 
 

@@ -101,20 +101,25 @@ class Graph:
                 filled += len(packed)
         pairs[:filled].sort()
         starts = np.searchsorted(pairs[:filled], np.arange(len(ids) + 1) << 32)
+        del rank
         heads = _low_halves(pairs, filled)
         outgoing = heads.astype(np.uint8) & 1 == 0  # Of an edge's repeats, a forward one sorts first.
         heads >>= 1
         first = run_starts(heads)
         first[starts[starts < filled]] = True
         repeats = np.flatnonzero(~first)
+        heads, outgoing = _compacted(heads, first), _compacted(outgoing, first)
+        del first
+        starts -= np.searchsorted(repeats, starts)
+        origin = origin and origin.take(order)
         return cls(
-            ids[order],
-            starts - np.searchsorted(repeats, starts),
-            heads[first] if len(repeats) else heads,
+            ids[order] if origin is None else origin.names,
+            starts,
+            heads,
             parallel_edges=len(repeats) // 2,
             self_loops=given - filled // 2,
-            origin=origin and origin.take(order),
-            outgoing=outgoing[first],
+            origin=origin,
+            outgoing=outgoing,
             properties={name: values[order] for name, values in properties.items()},
             labels={name: values[order] for name, values in labels.items()},
         )
@@ -195,6 +200,18 @@ def _low_halves(values: Longs, count: int) -> Ints:
         values.view(np.int32)[start:stop] = values[start:stop].astype(np.int32)
     values.resize((count + 1) // 2, refcheck=False)
     return values.view(np.int32)[:count]
+
+
+def _compacted(values: Array, keep: Bools) -> Array:
+    """`values[keep]`, in place unless that would leave much of the memory unused."""
+    if 8 * keep.sum() < 7 * len(keep):
+        return values[keep]
+    size = 0
+    for start in range(0, len(keep), _CHUNK):
+        kept = values[start : start + _CHUNK][keep[start : start + _CHUNK]]
+        values[size : size + len(kept)] = kept
+        size += len(kept)
+    return values[:size]
 
 
 def _flat_ends(edges: Iterable[Sequence[Hashable]] | Array) -> Array:

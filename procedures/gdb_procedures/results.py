@@ -26,8 +26,9 @@ class Origin:
     guards: Array | None
 
     def take(self, numbers: Array) -> Origin:
-        guards = None if self.guards is None else self.guards[numbers]
-        return Origin(self.snapshot, self.names[numbers], self.handles[numbers], guards)
+        names = self.names[numbers]
+        guards = None if self.guards is None else names if self.guards is self.names else self.guards[numbers]
+        return Origin(self.snapshot, names, self.handles[numbers], guards)
 
 
 class Column(NamedTuple):

@@ -1,6 +1,8 @@
 """Load a whole selection into a `Graph`."""
 
+import mmap
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +14,15 @@ from gdb_procedures.arrays import Array, Numbering, distinct
 from gdb_procedures.graph import Graph
 from gdb_procedures.progress import Progress, Step
 from gdb_procedures.results import Origin
+
+
+def _numbered(numbering: Numbering, handles: Array) -> Array:
+    """The edges between known nodes. Unlike the allocator's, mapped memory returns to the system when dropped."""
+    ends = numbering.of(handles)
+    ends = ends[:, (ends >= 0).all(0)]
+    page = np.frombuffer(mmap.mmap(-1, 4 * ends.size + 1), np.int32, ends.size).reshape(ends.shape)
+    page[:] = ends
+    return page
 
 
 def load_graph(
@@ -38,16 +49,13 @@ def load_graph(
         wanted = [*properties, *([] if guard in (None, scope.key) else [guard or ""])]
         fields = [scope.name_field, *(Field("label", name) for name in labels), *(Field("property", p) for p in wanted)]
         handles, (names, *columns) = access.columns(scope, handles, fields, progress)
-        ids, numbering = checked_keys(scope, names), Numbering(handles)
+        ids, numbered = checked_keys(scope, names), partial(_numbered, Numbering(handles))
         del names
 
-        def numbered(page: Array) -> Array:
-            ends = numbering.of(page)
-            return ends[:, (ends >= 0).all(0)].astype(np.int32)
-
-        pages = [numbered(pages.pop()) for _ in range(len(pages))]
+        pages = list(map(numbered, (pages.pop() for _ in range(len(pages)))))
         if scope.query is None:
             pages += map(numbered, access.edges(scope, handles, progress))
+    del numbered
     snapshot = Snapshot(access.store_id, scope.identity, guard, stamp, handles)
     guard_values = None if guard is None else ids if guard == scope.key else guard_array(columns[-1])
     return Graph.from_pages(

@@ -57,16 +57,18 @@ class CypherStore:
 
     def _claim(self, members: Members, values: Array) -> Bools:
         flags = members.digests is None
-        [(places,)] = self._run(
-            f"{self._same(members, True)} AND {self._value} IS NULL "
+        if flags and members.guards is None:  # Not indexing the lists is quicker.
+            match = f"UNWIND $ids AS i MATCH (n) WHERE id(n) = i AND {self._scope.holds('n')}"
+        else:
+            match = self._same(members, True)
+        [(done,)] = self._run(
+            f"{match} AND {self._value} IS NULL "
             f"SET {self._value} = coalesce({self._value}, {'true' if flags else '$values[i]'}) "
-            "WITH collect(i) AS places RETURN CASE WHEN size(places) < size($ids) THEN places END",
+            "WITH collect(id(n)) AS done RETURN CASE WHEN size(done) < size($ids) THEN done END",
             **_parameters(members),
             values=None if flags else values.tolist(),
         )
-        claimed = np.full(len(values), places is None)
-        claimed[places or []] = True
-        return claimed
+        return np.ones(len(values), np.bool_) if done is None else np.isin(members.handles, done)
 
     def replace(self, handles: Longs, values: Array, expected: Array | None) -> None:
         """Cypher locks a node before it evaluates a value that reads the same property, so no update is lost."""

@@ -1,6 +1,5 @@
 """The mask network of Sun's PP-GNN (Neurocomputing, 2023), trained on the one graph whose basis it seeks."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -74,4 +73,4 @@ def _decoded(masked: Tensor) -> Tensor:
         gram = exact.T @ exact
         gram.diagonal().add_(_RIDGE)
         weights = torch.linalg.solve(gram, exact.T).float()
-    return torch.mm(inputs, weights) * math.sqrt(len(masked))
+    return torch.mm(inputs, weights) * len(masked)
