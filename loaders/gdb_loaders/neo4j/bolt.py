@@ -81,7 +81,7 @@ class Bolt:
                     yield session
                 except KeyboardInterrupt:
                     # The connection may be in the middle of a message. Only a cancellation makes the driver drop it.
-                    session.__exit__(asyncio.CancelledError, None, None)
+                    session.__exit__(asyncio.CancelledError, None, None)  # type: ignore[no-untyped-call]
                     raise
         except (Neo4jError, DriverError) as error:
             raise self._explained(error) from None
