@@ -103,7 +103,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, messa
         ("p ds 3 1\n1 4\n", "g.gr", "line 2: expected two nodes from 1 to 3"),
         ("p ds 3 1\n1 x\n", "g.gr", "line 2: expected two nodes"),
         ("p ds 9000000000 1\n1 2\n", "g.gr", "the limit is 100,000,000"),
-        (gzip.compress(b"1 2\n" * 99)[:-9], "g.gz", "Cannot read"),
+        (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "g.gz", "Cannot read"),
         (b"1 2\n3 4\x00\x01", "g.bin", "not a text file"),
         ("<graphml/>", "g.graphml", "graphml files are not read"),
     ],
