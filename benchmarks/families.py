@@ -3,7 +3,7 @@
 import numpy as np
 
 import gdb_ext as gx
-from gdb_procedures.neural.families import FAMILIES
+from gdb_procedures.families import FAMILIES
 
 
 def generated(family, nodes, degree, seed=0):

@@ -82,7 +82,7 @@ def spread(procedure: Procedure[_R], graph: Graph, options: Options, progress: P
     best = [min(runs, key=lambda run: (-getattr(run, "resolved", 1), run.cost)) for runs in results]
     members = [node for run in best for node in run.nodes]
     alone = {"candidates": members, "required": members, "candidate_labels": None, "warm_start": None, "device": "cpu"}
-    quick = {"method": "search", "refine": "none", "time_limit": None, "alignment": "none"}
+    quick = {"method": "search", "refine": "none", "time_limit": None, "alignment": "none", "branching": "auto"}
     checked = procedure.solve(graph, options.model_copy(update=alone | quick), progress)
     assert isinstance(checked, CoverResult)
     optimal = all(
@@ -97,6 +97,7 @@ def spread(procedure: Procedure[_R], graph: Graph, options: Options, progress: P
         "seconds": seconds,
         "stages": (Stage(f"{sum(map(len, results))} tasks on Dask", "cluster", seconds, checked.size),),
         "options": options.account(),
+        "branching": next((run.branching for run in best if run.branching), None),
         **({} if former is None else moves(former.ids, checked.nodes)),
     }
     return replace(checked, **account)

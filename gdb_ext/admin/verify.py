@@ -13,7 +13,10 @@ from gdb_procedures.progress import Progress
 from gdb_procedures.results import CoverResult, EmbeddingResult, MetricBasisResult
 
 #: Options that steered the search, and have no bearing on whether its answer is valid.
-_STEERING = ("cost", "warm_start", "scheduler", "weights", "device", "time_limit", "max_iterations", "alignment")
+_STEERING = (
+    *("cost", "warm_start", "scheduler", "weights", "device", "time_limit", "max_iterations", "alignment"),
+    *("branching", "branching_weights"),
+)
 
 
 def fault_of(stored: Stored, progress: Progress) -> str | None:

@@ -41,7 +41,7 @@ def check_source(values: dict[str, Any], *, writing: bool = False) -> None:
 
 
 def check_output(output: Path, values: dict[str, Any]) -> None:
-    inputs = (values.get(name) for name in ("file", "env_file", "weights", "queries"))
+    inputs = (values.get(name) for name in ("file", "env_file", "weights", "branching_weights", "queries"))
     if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
         raise click.UsageError("--output would replace an input file.")
     if not os.access(output if output.exists() else output.parent, os.W_OK):

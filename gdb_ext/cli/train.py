@@ -12,28 +12,30 @@ from gdb_ext.cli.source import SOURCE_OPTIONS, check_output, check_source, names
 from gdb_loaders.files.options import FileOptions
 from gdb_procedures.options import DominationOptions
 
-#: Examples and steps: from scratch, and to tune on one graph.
-_FROM_SCRATCH, _TUNING = (2000, 16_000), (300, 1500)
+#: Examples and steps: from scratch, to tune on one graph, and for the branching networks.
+_FROM_SCRATCH, _TUNING, _BRANCHING = (2000, 16_000), (300, 1500), (1000, 8000)
 _SHAPING = ("cost", "radius", "direction", "candidate_labels", "target_labels", "device", "random_seed")
 
 
 @click.command()
 @click.option("--output", type=FILE, required=True, help="Where to save the weights, as safetensors.")
-@click.option(
-    "--graphs", type=click.IntRange(1), help=f"Examples to label.  [default: {_FROM_SCRATCH[0]}, or {_TUNING[0]}]"
-)
-@click.option(
-    "--steps", type=click.IntRange(40), help=f"Optimiser steps.  [default: {_FROM_SCRATCH[1]}, or {_TUNING[1]}]"
-)
-def train(output: Path, graphs: int | None, steps: int | None, **values: Any) -> None:
-    """Train the dominating-set network. The defaults made the shipped weights.
+@click.option("--network", type=click.Choice(["cover", "branching"]), default="cover", show_default=True)
+@click.option("--graphs", type=click.IntRange(1), help="Graphs to label.")
+@click.option("--steps", type=click.IntRange(40), help="Optimiser steps.")
+def train(output: Path, network: str, graphs: int | None, steps: int | None, **values: Any) -> None:
+    """Train the dominating-set network, or the exact method's branching networks.
 
-    Given a graph, it tunes the shipped weights on regions of that graph instead. Use the result with
-    `gdb-ext dominating-set --weights`.
+    The defaults made the shipped weights. Given a graph, it tunes the dominating-set network on regions of that
+    graph instead. Use the result with --weights or --branching-weights.
     """
     options = DominationOptions.check(given(DominationOptions, values))
     check_source(values)
     check_output(output, values)
+    if network == "branching":
+        if names_a_graph(values):
+            raise click.UsageError("The branching networks are trained on generated graphs only.")
+        _train_branching(output, graphs or _BRANCHING[0], steps or _BRANCHING[1], options)
+        return
     from gdb_loaders.memory import as_source
     from gdb_procedures.domination.solver import reduced_problem
     from gdb_procedures.neural import training
@@ -58,6 +60,16 @@ def train(output: Path, graphs: int | None, steps: int | None, **values: Any) ->
             progress=progress,
         )
     click.echo(f"Saved {output}. The labels of {proven:.0%} of the examples are proven optimal.")
+
+
+def _train_branching(output: Path, graphs: int, steps: int, options: DominationOptions) -> None:
+    from gdb_procedures.neural import branch_training
+
+    with display.progress_display() as progress:
+        nodes = branch_training.train(
+            output, graphs=graphs, steps=steps, seed=options.random_seed, device=options.device, progress=progress
+        )
+    click.echo(f"Saved {output}. Strong branching labelled {nodes:,} nodes.")
 
 
 train.params += [option for option in options_of(DominationOptions) if option.name in _SHAPING]

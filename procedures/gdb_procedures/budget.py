@@ -16,7 +16,7 @@ import numpy as np
 from gdb_procedures.compiled import compile_clock
 from gdb_procedures.errors import Interrupted
 from gdb_procedures.progress import Progress, Step, silent
-from gdb_procedures.results import Result, Stage
+from gdb_procedures.results import Branching, Result, Stage
 
 _T = TypeVar("_T")
 _POLL_SECONDS = 0.01
@@ -42,6 +42,7 @@ class Budget:
         self.progress = progress
         self.halt = np.zeros(1, np.uint8)
         self.stages: list[Stage] = []
+        self.branching: Branching | None = None
         self._interrupters: set[Callable[[], None]] = set()
         self._interrupted = False
         self._start = time.monotonic() - compile_clock.seconds()

@@ -111,13 +111,20 @@ class NetworkOptions(Options):
     )
 
 
-class CoverOptions(NetworkOptions):
+class SearchOptions(NetworkOptions):
     method: Literal["auto", "gnn", "search", "exact"] = Field(
         "auto",
         description="gnn starts from a network's proposals, search from greedy; exact runs to a proof.",
     )
     refine: Literal["search", "iterated-greedy", "none"] = Field("search", description="How to improve the start.")
     max_iterations: int | None = Field(None, ge=0, lt=2**62, description="Stop after this many moves a thread.")
+
+
+class CoverOptions(SearchOptions):
+    branching: Literal["auto", "gnn", "2-fgnn", "simple", "scip"] = Field(
+        "auto", description="For the method exact: the rule that picks each branch."
+    )
+    branching_weights: LocalFile = Field(None, description="Weights from `gdb-ext train --network branching`.")
     cost: PerNode = Field(None, description="The node property that says what choosing a node costs. By default, 1.")
     candidates: Nodes = Field(None, description="Choose only among these nodes.")
     candidate_labels: Labels = Field(None, description="Choose only among nodes with any of these labels.")

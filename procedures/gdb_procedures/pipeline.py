@@ -2,6 +2,7 @@
 
 import importlib
 import math
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -11,7 +12,7 @@ from gdb_procedures.arrays import Array, Floats
 from gdb_procedures.budget import Budget, in_background
 from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
-from gdb_procedures.options import CoverOptions, Options
+from gdb_procedures.options import CoverOptions, Options, SearchOptions
 from gdb_procedures.progress import Step, log
 from gdb_procedures.warm import Former, moves
 
@@ -21,8 +22,13 @@ LOADING_SECONDS = 30
 _NETWORK_NODES = 2000
 
 
-def check_device(options: CoverOptions) -> None:
-    """Refuse a device that is absent, whether or not this run would come to use it."""
+def check_needs(options: SearchOptions) -> None:
+    """Refuse a device or a file that is absent, whether or not this run would come to use it."""
+    for path in vars(options).values():
+        if isinstance(path, Path) and not path.is_file():
+            raise InputError(f"There is no file of weights at {path}.")
+    if isinstance(options, CoverOptions) and options.method != "exact" and options.branching != "auto":
+        raise InputError("branching belongs to the method exact.")
     if options.device != "cuda":
         return
     if options.method in ("search", "exact"):
@@ -32,7 +38,7 @@ def check_device(options: CoverOptions) -> None:
     choose_device("cuda")
 
 
-def network_is_wanted(options: CoverOptions, undecided_nodes: int, seconds_to_repay: float = LOADING_SECONDS) -> bool:
+def network_is_wanted(options: SearchOptions, undecided_nodes: int, seconds_to_repay: float = LOADING_SECONDS) -> bool:
     """With no time limit the choice depends on the options and the graph alone, so such runs are repeatable."""
     if options.method != "auto":
         return options.method == "gnn" and undecided_nodes > 0
@@ -69,6 +75,7 @@ def result_fields(
         "lower_bound": number(total if optimal else bound),
         "optimal": optimal,
         "origin": origin,
+        "branching": budget.branching,
         **({} if former is None else moves(former.ids, nodes)),
         **run_fields(graph, optimal, options, budget),
     }

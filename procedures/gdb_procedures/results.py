@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypedDict
 
 from gdb_procedures.errors import InputError
 
@@ -49,6 +49,14 @@ class Stage:
     device: str
     seconds: float
     size: int
+
+
+class Branching(TypedDict):
+    """Which rule chose the branches of an exact solve, why, and how many nodes its trees had."""
+
+    rule: str
+    reason: str
+    tree_nodes: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,6 +141,8 @@ class CoverResult(Result):
     #: After a warm start, the members that are new, and the former ones that are members no longer.
     joined: list[Any] | None = None
     left: list[Any] | None = None
+    #: None unless the method exact came to branch and bound.
+    branching: Branching | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

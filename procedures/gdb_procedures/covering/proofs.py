@@ -1,35 +1,39 @@
 """Close the gap in parts of a problem by branch and bound."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from gdb_procedures.arrays import Bools, Bytes, Floats
-from gdb_procedures.budget import run_all
+from gdb_procedures.budget import Budget, run_all
+from gdb_procedures.covering.instance import Instance
 from gdb_procedures.covering.problem import CoverProblem
 
 _FIRST_NODE_LIMIT = 30
 _GROWTH = 6
+#: Takes an instance, a cover, the budget and a node limit. Gives a cover, a bound, the work and the nodes.
+Solver = Callable[[Instance, Bytes, Budget, int | None], tuple[Bytes, float, int, int]]
 
 
-def _attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats) -> int:
+def _attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats, solver: Solver | None = None) -> int:
     """Write one part's outcome into `cover` and `bounds`, and return the work that it took."""
     from gdb_procedures.covering.exact import branch_and_bound  # SCIP is loaded only when it is needed.
 
     if problem.budget.halted:
         return 0
     instance, columns = problem.part(part)
-    cover[columns], bounds[part], work = branch_and_bound(instance, cover[columns], problem.budget, node_limit)
+    cover[columns], bounds[part], work, _ = (solver or branch_and_bound)(instance, cover[columns], problem.budget, node_limit)
     return work
 
 
-def prove(problem: CoverProblem, node_limit: int | None = None) -> int:
+def prove(problem: CoverProblem, node_limit: int | None = None, solver: Solver | None = None) -> int:
     """Solve every open part, the smallest first, to optimality unless a limit comes first. Returns the work."""
     cover, bounds = problem.best.copy(), np.zeros(len(problem.part_bound))
     parts = np.flatnonzero(problem.open_parts())
     parts = parts[np.argsort(problem.part_entries[parts], kind="stable")]
     work = run_all(
-        [partial(_attempt, problem, part, node_limit, cover, bounds) for part in parts.tolist()], problem.threads
+        [partial(_attempt, problem, part, node_limit, cover, bounds, solver) for part in parts.tolist()], problem.threads
     )
     problem.adopt(cover)
     problem.raise_bounds(bounds)

@@ -48,8 +48,12 @@ class SwapSearch:
         self._relaxation_steps = 0
         self.work = 0
 
-    def run(self, *, until_stall: bool, max_work: float = np.inf, quiet: bool = False) -> None:
-        """Search until a proof, the end of the budget or `max_work`, or, if asked, until progress stalls."""
+    def run(self, *, until_stall: bool, max_work: float = np.inf, quiet: bool = False, brief: bool = False) -> None:
+        """Search until a proof, the end of the budget or `max_work`, or, if asked, until progress stalls.
+
+        A `brief` search is one that a proof will follow, so on a small problem it gives up sooner.
+        """
+        least, most = _ROUND_FLOOR if brief else _PATIENCE_RANGE[0], _PATIENCE_RANGE[1]
         problem, budget = self._problem, self._problem.budget
         cost, gained_at = np.inf, self.work
         while not problem.proven() and not budget.spent and self.work < max_work:
@@ -57,7 +61,7 @@ class SwapSearch:
             if gap <= cost - _GAIN_THAT_COUNTS * problem.cost():
                 cost, gained_at = gap, self.work
             entries = int(problem.part_entries[problem.open_parts()].sum())
-            if until_stall and self.work - gained_at > np.clip(_PATIENCE_PER_ENTRY * entries, *_PATIENCE_RANGE):
+            if until_stall and self.work - gained_at > np.clip(_PATIENCE_PER_ENTRY * entries, least, most):
                 break
             self._round(entries)
             if not quiet:

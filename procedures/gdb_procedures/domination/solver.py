@@ -15,10 +15,8 @@ from gdb_procedures.covering.decimate import Scorer, by_relaxation, decimate, re
 from gdb_procedures.covering.instance import Instance
 from gdb_procedures.covering.mend import HOLDING, TIE_BREAKING, mended, mended_nearby
 from gdb_procedures.covering.problem import CoverProblem
-from gdb_procedures.covering.proofs import prove
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
 from gdb_procedures.domination.instance import Domination, Reach, nearest_member, reach_of
-from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
 from gdb_procedures.options import DominationOptions
 from gdb_procedures.progress import Progress, silent
@@ -36,9 +34,7 @@ _DECODING_WORK, _DECODING_STEPS = 8_000_000, (2, 12)
 def dominating_set(graph: Graph, options: DominationOptions, progress: Progress = silent) -> DominatingSetResult:
     """A cheap set of candidates such that every target is in it or within the radius of a member."""
     budget = Budget(options.time_limit, options.max_iterations, progress)
-    pipeline.check_device(options)
-    if options.weights is not None and not options.weights.is_file():
-        raise InputError(f"There is no file of weights at {options.weights}.")
+    pipeline.check_needs(options)
     return budget.supervise(lambda: _solve(graph, options, budget))
 
 
@@ -140,12 +136,14 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget, 
     if options.refine != "none" and not problem.proven() and not budget.halted:
         with budget.stage(options.refine, problem.size):
             if options.refine == "search":
-                SwapSearch(problem).run(until_stall=until_stall)
+                SwapSearch(problem).run(until_stall=until_stall, brief=options.method == "exact")
             else:
                 iterated_greedy(problem, maps, until_stall=until_stall)
     if options.method == "exact" and not problem.proven():
         with budget.stage("exact", problem.size):
-            prove(problem)
+            from gdb_procedures.branching.choice import ExactSolver
+
+            ExactSolver(options).prove(problem)
 
 
 def _propose(problem: CoverProblem, options: DominationOptions, budget: Budget) -> Array | None:

@@ -10,6 +10,7 @@ from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
 from gdb_procedures.metric import swaps
 from gdb_procedures.metric.basis import Basis
 from gdb_procedures.metric.distances import UNBOUNDED, add_landmarks
+from gdb_procedures.options import CoverOptions
 from gdb_procedures.progress import Step
 
 #: A run with no time limit ends after this much work without a gain.
@@ -111,13 +112,16 @@ def _prove_if_small(basis: Basis, threads: int) -> None:
             return
 
 
-def prove_optimal(basis: Basis, threads: int) -> None:
+def prove_optimal(basis: Basis, options: CoverOptions) -> None:
     """Solve the known rows exactly, and add the rows that the answer misses, until it misses none."""
+    from gdb_procedures.branching.choice import ExactSolver
+
+    solver = ExactSolver(options)
     while not basis.proven() and not basis.budget.halted:
-        problem = basis.problem(threads)
+        problem = basis.problem(options.concurrency)
         problem.raise_bounds(problem.relax(_RELAXATION_STEPS))
         SwapSearch(problem).run(until_stall=False, max_work=1, quiet=True)
         # A cover smaller than the best basis yields new rows at no cost, so the proof waits until there is none.
         if basis.matches(problem):
-            prove(problem)
+            solver.prove(problem)
         basis.learn(problem)

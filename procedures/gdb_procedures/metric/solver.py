@@ -28,7 +28,7 @@ _MAX_DISTANCES = 1_000_000_000
 def metric_basis(graph: Graph, options: MetricOptions, progress: Progress = silent) -> MetricBasisResult:
     """A cheap set of landmarks such that no two nodes have the same hop distances to all of them."""
     budget = Budget(options.time_limit, options.max_iterations, progress)
-    pipeline.check_device(options)
+    pipeline.check_needs(options)
     if options.method == "mask-gnn" and graph.node_count > MASK_NODES:
         raise LimitError(f"mask-gnn holds n x n matrices, and takes up to {MASK_NODES:,} nodes. Choose the method gnn.")
     if options.alignment != "none" and options.method != "mask-gnn":
@@ -96,7 +96,7 @@ def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> No
             improve(basis, options.refine, options.concurrency, until_stall=until_stall)
     if options.method == "exact" and not basis.proven():
         with budget.stage("exact", basis.size):
-            prove_optimal(basis, options.concurrency)
+            prove_optimal(basis, options)
 
 
 def _rerun(basis: Basis, start: Bytes, options: MetricOptions) -> None:

@@ -17,7 +17,7 @@ from gdb_procedures.domination.instance import Domination, reach_of
 from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
 from gdb_procedures.neural.cover_gcn import features
-from gdb_procedures.neural.families import FAMILIES
+from gdb_procedures.families import FAMILIES
 
 _LABELS = 4
 _LABEL_WORK_PER_ENTRY = 800

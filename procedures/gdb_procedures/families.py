@@ -1,4 +1,4 @@
-"""The families of generated graphs that the network is trained on."""
+"""The families of generated graphs that the networks are trained on."""
 
 from collections.abc import Callable
 
