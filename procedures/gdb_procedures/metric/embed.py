@@ -64,7 +64,7 @@ def _vectors(graph: Graph, given: Longs | None, options: EmbedOptions, budget: B
     anchors = anchors if given is None else given
     from gdb_procedures.neural.position_gnn import PositionGNN, embeddings
 
-    with budget.stage("network", lambda: graph.node_count, str(features.device)):
+    with budget.stage("network", lambda: graph.node_count, features.device.type):
         distances = distance_rows(graph, anchors)
         vectors = embeddings(
             lambda: PositionGNN(features, anchors, distances, options.dimensions),

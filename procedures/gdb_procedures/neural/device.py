@@ -45,7 +45,7 @@ def sparse(start: Array, items: Array, values: Array, width: int, device: torch.
     """A matrix from compressed rows."""
     index = np.int32 if len(items) < 2**31 else np.int64
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support")
+        warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
         return torch.sparse_csr_tensor(
             torch.from_numpy(start.astype(index)),
             torch.from_numpy(items.astype(index)),
