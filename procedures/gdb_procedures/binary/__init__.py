@@ -1,0 +1,1 @@
+"""Polynomial programs over a yes or no for each node."""
