@@ -1,5 +1,6 @@
 """Train the branching networks to imitate strong branching."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -17,7 +18,7 @@ from gdb_procedures.branching.features import COLUMN_FEATURES, ROW_FEATURES, vie
 from gdb_procedures.branching.networks import FORMAT, NETWORKS, SMALL, Shapes, Weights
 from gdb_procedures.errors import InputError
 from gdb_procedures.neural.device import choose_device, dense, running
-from gdb_procedures.progress import Progress, Step, silent
+from gdb_procedures.progress import Progress, Step, log, silent
 
 _BATCH, _LEARNING_RATE = 32, 4e-3
 #: The target is each candidate's share of the scores raised to this power: near ties are nearly as good as the best.
@@ -29,7 +30,7 @@ def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, prog
     random, where = np.random.default_rng(seed), choose_device(device)
     examples: list[Example] = []
     # SCIP's callbacks hold the interpreter's lock, so threads would take turns.
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, 16, graphs), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 16, graphs), get_context("spawn"), log.setLevel, (logging.ERROR,)) as pool:
         for done, tree in enumerate(pool.map(labelled_tree, random.spawn(graphs)), 1):
             examples += tree
             progress(Step("Labelling search trees", done, graphs))
@@ -44,7 +45,8 @@ def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, prog
 def imitate(name: str, examples: Sequence[Example], steps: int, device: torch.device, progress: Progress) -> Weights:
     network, pairs = NETWORKS[name], name == "2-fgnn"
     if pairs:  # Its cost is cubic, and it runs on small instances only.
-        examples, steps = [each for each in examples if each.instance.columns <= SMALL] or examples, steps // 4
+        examples = [each for each in examples if each.instance.columns <= SMALL] or examples
+    steps, size = (max(steps // 8, 40), _BATCH // 8) if pairs else (steps, _BATCH)
     views = [view_of(example.instance, example.node) for example in examples]
     rows, columns, matrix = (_padded([view[i] for view in views], device) for i in range(3))
     target = _padded([(example.scores / example.scores.max()) ** _SHARPNESS for example in examples], device)
@@ -54,7 +56,7 @@ def imitate(name: str, examples: Sequence[Example], steps: int, device: torch.de
 
     def loss(weights: Weights) -> Tensor:
         """Of a batch of examples of like size, which wastes little on padding."""
-        near = (torch.randint(len(views), ()) + torch.randint(len(views) // 8 + 1, (_BATCH,))).numpy()
+        near = (torch.randint(len(views), ()) + torch.randint(len(views) // 8 + 1, (size,))).numpy()
         batch = by_size[near % len(views)]
         (m, n), batch_there = sizes[batch].max(0), torch.tensor(batch, device=device)
         shown = columns[batch_there, :n]
