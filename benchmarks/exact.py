@@ -146,7 +146,9 @@ def pace(data):
     table("After 60 s", "Instance", "Size", "Lower bound", "Gap", "Nodes")
     files = [data / each["file"] for each in known_values(data) if each["file"].startswith("pace_exact")]
     with ThreadPoolExecutor(2) as pool:
-        for file, (_, _, (size, bound, tree)) in zip(files, pool.map(lambda f: alone(_for_a_minute, f), files), strict=True):
+        for file, (_, _, (size, bound, tree)) in zip(
+            files, pool.map(lambda f: alone(_for_a_minute, f), files), strict=True
+        ):
             row(file.name.split(".")[0], size, bound, f"{1 - bound / size:.1%}", tree["tree_nodes"] if tree else 0)
 
 

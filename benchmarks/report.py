@@ -27,7 +27,7 @@ def traced(solve, graph, **options):
 
     def note(step):
         if step.task.startswith("Searching: best"):
-            trace.append((time.perf_counter() - start, int(step.task.split()[-1].replace(",", ""))))
+            trace.append((time.perf_counter() - start, float(step.task.split()[-1].replace(",", ""))))
 
     result = solve(graph, progress=note, **options)
     trace += [(sum(s.seconds for s in result.stages[: i + 1]), stage.size) for i, stage in enumerate(result.stages)]

@@ -9,19 +9,25 @@ if TYPE_CHECKING:
         anchored_densest_subgraphs,
         dominating_set,
         embed,
+        independent_set,
         locate,
+        max_coverage,
+        max_cut,
         metric_basis,
+        optimize,
     )
     from gdb_ext.connection import connect
     from gdb_ext.server.launch import local_server
     from gdb_loaders.files.reader import read_graph
     from gdb_loaders.neo4j.database import Database
     from gdb_loaders.neo4j.selection import Selection
+    from gdb_procedures.binary.expression import apply, cos, exp, log, sin, sqrt, x
     from gdb_procedures.errors import (
         ClusterError,
         DatabaseError,
         DeviceError,
         GdbExtError,
+        InfeasibleError,
         InputError,
         Interrupted,
         LimitError,
@@ -36,6 +42,7 @@ if TYPE_CHECKING:
         EmbeddingResult,
         LocateResult,
         MetricBasisResult,
+        ProgramResult,
         Result,
     )
 
@@ -49,11 +56,13 @@ __all__ = [
     "EmbeddingResult",
     "GdbExtError",
     "Graph",
+    "InfeasibleError",
     "InputError",
     "Interrupted",
     "LimitError",
     "LocateResult",
     "MetricBasisResult",
+    "ProgramResult",
     "Result",
     "Selection",
     "ServerError",
@@ -61,13 +70,24 @@ __all__ = [
     "WriteRefusedError",
     "anchored_densest_subgraph",
     "anchored_densest_subgraphs",
+    "apply",
     "connect",
+    "cos",
     "dominating_set",
     "embed",
+    "exp",
+    "independent_set",
     "local_server",
     "locate",
+    "log",
+    "max_coverage",
+    "max_cut",
     "metric_basis",
+    "optimize",
     "read_graph",
+    "sin",
+    "sqrt",
+    "x",
 ]
 _MODULES = {
     "gdb_ext.api": (
@@ -77,7 +97,12 @@ _MODULES = {
         "embed",
         "locate",
         "metric_basis",
+        "independent_set",
+        "max_coverage",
+        "max_cut",
+        "optimize",
     ),
+    "gdb_procedures.binary.expression": ("apply", "cos", "exp", "log", "sin", "sqrt", "x"),
     "gdb_ext.connection": ("connect",),
     "gdb_ext.server.launch": ("local_server",),
     "gdb_loaders.files.reader": ("read_graph",),

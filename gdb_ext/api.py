@@ -4,7 +4,18 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from gdb_ext.table import DENSEST, DOMINATING_SET, EMBED, LOCATE, METRIC_BASIS, Procedure
+from gdb_ext.table import (
+    DENSEST,
+    DOMINATING_SET,
+    EMBED,
+    INDEPENDENT_SET,
+    LOCATE,
+    MAX_COVERAGE,
+    MAX_CUT,
+    METRIC_BASIS,
+    OPTIMIZE,
+    Procedure,
+)
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import (
     DensestResult,
@@ -12,6 +23,7 @@ from gdb_procedures.results import (
     EmbeddingResult,
     LocateResult,
     MetricBasisResult,
+    ProgramResult,
     Result,
 )
 
@@ -101,3 +113,31 @@ def locate(graph: Any, *, progress: Progress = silent, **options: Any) -> Locate
 def embed(graph: Any, *, progress: Progress = silent, **options: Any) -> EmbeddingResult:
     """A position-aware vector for each node, anchored on a metric basis."""
     return EMBED.run(graph, options, progress)
+
+
+@_with_options_of(OPTIMIZE)
+def optimize(graph: Any = None, *, progress: Progress = silent, **options: Any) -> ProgramResult:
+    """The best choice of nodes by your own objective and constraints, each a formula or an expression in `gx.x`.
+
+    Without a graph, the nodes are those that the program names. If no choice is found that meets the constraints,
+    it raises `InfeasibleError`.
+    """
+    return OPTIMIZE.run(graph, options, progress)
+
+
+@_with_options_of(MAX_CUT)
+def max_cut(graph: Any = None, *, progress: Progress = silent, **options: Any) -> ProgramResult:
+    """One side of a split that cuts the most edges, weight or `hyperedges`, which can be lists of nodes."""
+    return MAX_CUT.run(graph, options, progress)
+
+
+@_with_options_of(INDEPENDENT_SET)
+def independent_set(graph: Any, *, progress: Progress = silent, **options: Any) -> ProgramResult:
+    """The most nodes, or the most `value`, with no two adjacent."""
+    return INDEPENDENT_SET.run(graph, options, progress)
+
+
+@_with_options_of(MAX_COVERAGE)
+def max_coverage(graph: Any, budget: float, *, progress: Progress = silent, **options: Any) -> ProgramResult:
+    """The nodes within a budget that have the most nodes, or the most `demand`, within their radius."""
+    return MAX_COVERAGE.run(graph, {"budget": budget, **options}, progress)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdb_ext.table import DENSEST
-from gdb_loaders.memory import as_source
+from gdb_loaders.memory import Wanted, as_source
 from gdb_loaders.neo4j.bolt import Bolt
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.selection import Selection
@@ -45,7 +45,7 @@ def answer_all(
 ) -> list[Answer]:
     checked = [_checked(number, query, options) for number, query in enumerate(queries, 1)]
     if not isinstance(graph, Selection) or graph.scope.query is not None:
-        graph = as_source(graph).load(properties=(), labels=(), progress=progress)
+        graph = as_source(graph).read(Wanted(), progress)
     answers: list[Answer] = []
     with closing(_locally(graph, checked) if scheduler is None else _on_cluster(graph, checked, scheduler)) as chunks:
         for chunk in chunks:

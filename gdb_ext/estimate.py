@@ -23,9 +23,13 @@ _FOOTPRINTS = {
     "metric-basis": ((100, 20), (2500, 100), 800 * _MB),
     "locate": ((60, 20), (400, 60), 100 * _MB),
     "embed": ((1000, 20), (6000, 300), 800 * _MB),
+    "optimize": ((200, 20), (1500, 1200), 100 * _MB),
+    "max-cut": ((200, 200), (1000, 700), 100 * _MB),
+    "independent-set": ((200, 300), (1000, 1000), 100 * _MB),
+    "max-coverage": ((400, 100), (1500, 600), 100 * _MB),
 }
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-_PAIR_BYTES, _MAX_PAIRS = 60, 300_000_000
+_PAIR_BYTES = 60
 
 
 class Estimate(NamedTuple):
@@ -78,5 +82,7 @@ def _for_size(procedure: Procedure[Result], options: Mapping[str, Any], nodes: i
     if "device" in options and options.get("method") not in ("search", "exact"):
         high += _TORCH
     if options.get("radius", 1) > 1:
-        high += _PAIR_BYTES * min(nodes**2, _MAX_PAIRS)
+        from gdb_procedures.domination.instance import MAX_ENTRIES
+
+        high += _PAIR_BYTES * min(nodes**2, MAX_ENTRIES)
     return Estimate(nodes, relationships, low, high + caches)

@@ -9,20 +9,28 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gdb_procedures.options import (
+    CoverageOptions,
+    CutOptions,
     DensestOptions,
     DominationOptions,
     EmbedOptions,
+    IndependentSetOptions,
     LocateOptions,
     MetricOptions,
     Options,
+    ProgramOptions,
 )
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import (
+    CoverageResult,
+    CutResult,
     DensestResult,
     DominatingSetResult,
     EmbeddingResult,
+    IndependentSetResult,
     LocateResult,
     MetricBasisResult,
+    ProgramResult,
     Result,
 )
 
@@ -58,14 +66,17 @@ class Procedure(Generic[_R_co]):
 
     def run(self, graph: Any, options: Mapping[str, Any], progress: Progress = silent) -> _R_co:
         """Check the options before anything is read, then read what the procedure needs and solve."""
-        checked, source = self.options.check(options), self._source(graph)
+        checked = self.options.check(options)
+        if graph is None and issubclass(self.result, ProgramResult):
+            graph = resolve_name("gdb_procedures.binary.problems:implied_graph")(checked)
+        source = self._source(graph)
         if self.local:
             return self.solve(source.neighbour_source(progress=progress), checked, progress)
         from gdb_ext.estimate import refuse_if_too_large
+        from gdb_loaders.memory import Wanted
 
         refuse_if_too_large(self, source, checked)
-        properties, labels, optional = checked.named("property"), checked.named("labels"), checked.named("start")
-        loaded = source.load(properties=properties, labels=labels, optional=optional, progress=progress)
+        loaded = source.read(Wanted.by(checked), progress)
         if getattr(checked, "scheduler", None) is not None:
             from gdb_ext.cluster import spread
 
@@ -105,4 +116,31 @@ EMBED = Procedure(
     "gdb_procedures.metric.embed:embed",
     "Give each node a vector that reflects its position.",
 )
-PROCEDURES: tuple[Procedure[Result], ...] = (DENSEST, DOMINATING_SET, METRIC_BASIS, LOCATE, EMBED)
+OPTIMIZE = Procedure(
+    ProgramResult,
+    ProgramOptions,
+    "gdb_procedures.binary.problems:optimize",
+    "Choose the nodes that are best by your own formula.",
+)
+MAX_CUT = Procedure(
+    CutResult,
+    CutOptions,
+    "gdb_procedures.binary.problems:max_cut",
+    "Split the nodes in two, with the most edges across.",
+)
+INDEPENDENT_SET = Procedure(
+    IndependentSetResult,
+    IndependentSetOptions,
+    "gdb_procedures.binary.problems:independent_set",
+    "Find many nodes of which no two are adjacent.",
+)
+MAX_COVERAGE = Procedure(
+    CoverageResult,
+    CoverageOptions,
+    "gdb_procedures.binary.problems:max_coverage",
+    "Reach the most nodes within a budget.",
+)
+PROCEDURES: tuple[Procedure[Result], ...] = (
+    *(DENSEST, DOMINATING_SET, METRIC_BASIS, LOCATE, EMBED),
+    *(OPTIMIZE, MAX_CUT, INDEPENDENT_SET, MAX_COVERAGE),
+)

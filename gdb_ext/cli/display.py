@@ -14,7 +14,15 @@ from typing import Any
 import click
 
 from gdb_procedures.progress import Progress, Step, log, silent
-from gdb_procedures.results import CoverResult, DensestResult, EmbeddingResult, LocateResult, MetricBasisResult, Result
+from gdb_procedures.results import (
+    CoverResult,
+    DensestResult,
+    EmbeddingResult,
+    LocateResult,
+    MetricBasisResult,
+    ProgramResult,
+    Result,
+)
 
 
 class _Notices(logging.Handler):
@@ -91,6 +99,13 @@ def headline(result: Result) -> str:
     elif isinstance(result, LocateResult):
         quality = f"the first {result.tied:,} cannot be told apart" if result.ambiguous else "the first fits best"
         quality += f", with an error of {result.errors[0]:.3g} hops"
+    elif isinstance(result, ProgramResult):
+        other = (
+            f"at most {result.upper_bound:,.10g}"
+            if result.upper_bound > result.objective
+            else f"at least {result.lower_bound:,.10g}"
+        )
+        quality = f"objective {result.objective:,.10g}, {'optimal' if result.optimal else f'and the best is {other}'}"
     elif isinstance(result, EmbeddingResult):
         quality = f"{result.vectors.shape[1]} dimensions, {len(result.anchors)} anchors"
     elif isinstance(result, MetricBasisResult) and result.resolved < 1:

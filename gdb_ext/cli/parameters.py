@@ -38,6 +38,13 @@ def _split_observations(
     return observed or None
 
 
+def _split_named(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
+    named = {name.strip(): query for name, _, query in (text.partition("=") for text in values)}
+    if len(named) < len(values) or not all(named.values()):
+        raise click.BadParameter("Give each name once, as NAME=CYPHER.")
+    return named or None
+
+
 def options_of(model: type[BaseModel]) -> list[click.Parameter]:
     """An option for each field. One that is not given stays None, so the model's default applies."""
     options: list[click.Parameter] = []
@@ -50,6 +57,14 @@ def options_of(model: type[BaseModel]) -> list[click.Parameter]:
             kind = {"multiple": True, "callback": _split_ids, "metavar": "ID,ID,..."}
         elif "labels" in field.metadata:
             kind = {"multiple": True, "callback": lambda _, __, labels: list(labels) or None, "metavar": "LABEL"}
+        elif name == "subject_to":
+            kind = {"multiple": True, "callback": lambda _, __, texts: list(texts) or None, "metavar": "FORMULA"}
+        elif "formula" in field.metadata:
+            kind = {"metavar": "FORMULA"}
+        elif name == "terms":
+            kind = {"multiple": True, "callback": _split_named, "metavar": "NAME=CYPHER"}
+        elif "rows" in field.metadata:
+            kind = {"metavar": "CYPHER"}
         elif "start" in field.metadata:
             kind = {"metavar": "PROPERTY|RESULT.json"}
         elif "path" in field.metadata:
@@ -60,7 +75,8 @@ def options_of(model: type[BaseModel]) -> list[click.Parameter]:
             kind = {"type": click.Choice(get_args(field.annotation))}
         else:
             kind = {"type": (*get_args(field.annotation), field.annotation)[0]}
-        default = "" if field.default is None or field.default is False else f"  [default: {field.default}]"
+        shown = not field.is_required() and field.default is not None and field.default is not False
+        default = f"  [default: {field.default}]" if shown else "  [required]" * field.is_required()
         options.append(click.Option(flags, help=f"{field.description}{default}", **kind))
     return options
 

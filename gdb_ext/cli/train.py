@@ -36,7 +36,7 @@ def train(output: Path, network: str, graphs: int | None, steps: int | None, **v
             raise click.UsageError("The branching networks are trained on generated graphs only.")
         _train_branching(output, graphs or _BRANCHING[0], steps or _BRANCHING[1], options)
         return
-    from gdb_loaders.memory import as_source
+    from gdb_loaders.memory import Wanted, as_source
     from gdb_procedures.domination.solver import reduced_problem
     from gdb_procedures.neural import training
 
@@ -44,10 +44,7 @@ def train(output: Path, network: str, graphs: int | None, steps: int | None, **v
         own = None
         if names_a_graph(values):
             with ExitStack() as stack:
-                source = as_source(open_graph(values, stack, progress))
-                graph = source.load(
-                    properties=options.named("property"), labels=options.named("labels"), progress=progress
-                )
+                graph = as_source(open_graph(values, stack, progress)).read(Wanted.by(options), progress)
             own = reduced_problem(graph, options)
         usual = _FROM_SCRATCH if own is None else _TUNING
         proven = training.train(

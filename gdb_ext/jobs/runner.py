@@ -166,7 +166,18 @@ def _solve_and_write(job: Job, selection: Selection, fence: Callable[[], None], 
         fence()
         summary = selection.write(result, name, values=values, overwrite=job.entries.overwrite, progress=progress)
         written.append(asdict(summary))
-    kept = ("size", "optimal", "cost", "lower_bound", "density", "stop_reason", "seconds")
+    kept = (
+        "size",
+        "optimal",
+        "cost",
+        "objective",
+        "lower_bound",
+        "upper_bound",
+        "gap",
+        "density",
+        "stop_reason",
+        "seconds",
+    )
     return {
         **{name: value for name, value in result.summary().items() if name in kept},
         **({"joined": None, "left": None} if flag is None else moves(former, result.nodes)),

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
 from typing import Any
@@ -50,6 +50,8 @@ def answer(channel: Channel, name: str, nodes: list[Any] | None, given: dict[str
         field = fields[option]
         if holds_observations(field):
             options[option] = _observations(access, selection, option, value)
+        elif "rows" in field.metadata:
+            options[option] = _with_names(access, selection, value)
         elif holds_nodes(field) or ("start" in field.metadata and isinstance(value, list)):
             options[option] = _names(access, selection, value if isinstance(value, list) else [value])
     if signature.mode == "estimate":
@@ -95,6 +97,22 @@ def _names(access: CallerAccess, selection: Selection, nodes: list[Any]) -> list
     handles = [node.handle for node in nodes if isinstance(node, Node)]
     names = access.names_of(selection.scope, handles) if handles else {}
     return [names[node.handle] if isinstance(node, Node) else node for node in nodes]
+
+
+def _with_names(access: CallerAccess, selection: Selection, given: Any) -> Any:
+    """Lists and maps, with each node in them replaced by its id."""
+
+    def mapped(value: Any, change: Callable[[Node], Any]) -> Any:
+        if isinstance(value, dict):
+            return {key: mapped(each, change) for key, each in value.items()}
+        if isinstance(value, list):
+            return [mapped(each, change) for each in value]
+        return change(value) if isinstance(value, Node) else value
+
+    nodes: list[Node] = []
+    mapped(given, nodes.append)
+    names = iter(_names(access, selection, nodes))
+    return mapped(given, lambda _: next(names))
 
 
 def _observations(access: CallerAccess, selection: Selection, option: str, given: Any) -> Any:

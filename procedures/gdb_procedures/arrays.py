@@ -23,6 +23,12 @@ def offsets(lengths: Array) -> Longs:
     return starts
 
 
+def ranges(first: Array, lengths: Array) -> Longs:
+    """Several runs of consecutive integers, laid end to end."""
+    starts = offsets(lengths)
+    return np.arange(starts[-1]) + (first - starts[:-1]).repeat(lengths)
+
+
 def run_starts(ordered: Array) -> Bools:
     """True at the first of each run of equal values."""
     first = np.ones(len(ordered), np.bool_)

@@ -43,6 +43,7 @@ class Budget:
         self.halt = np.zeros(1, np.uint8)
         self.stages: list[Stage] = []
         self.branching: Branching | None = None
+        self.history: list[tuple[float, float]] = []
         self._interrupters: set[Callable[[], None]] = set()
         self._interrupted = False
         self._start = time.monotonic() - compile_clock.seconds()
@@ -67,6 +68,12 @@ class Budget:
         if self.halted:
             return "time_limit"
         return "max_iterations" if self.spent else "finished"
+
+    def report(self, best: float) -> None:
+        """The cost or objective of the best answer so far."""
+        if not self.history or best != self.history[-1][1]:
+            self.history.append((self.elapsed(), float(best)))
+        self.progress(Step(f"Searching: best {best:,.10g}"))
 
     @contextmanager
     def stage(self, name: str, size: Callable[[], int], device: str = "cpu") -> Iterator[None]:

@@ -1,16 +1,15 @@
 """Which nodes may be chosen, which must be, and at what cost."""
 
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Bools, Floats
+from gdb_procedures.arrays import Bools, Floats
 from gdb_procedures.errors import InputError, listed
 from gdb_procedures.graph import Graph
 from gdb_procedures.options import CoverOptions
+from gdb_procedures.values import as_numbers
 
 #: Beyond this ratio between costs, sums of the dearest would swallow the cheapest.
 _COST_RANGE = 1e12
@@ -33,9 +32,11 @@ def read_choices(graph: Graph, options: CoverOptions) -> Choices:
     if (required & forbidden).any():
         raise InputError(f"{listed(graph.ids[required & forbidden].tolist())} cannot be both required and forbidden.")
     allowed = (subset(graph, options.candidates, options.candidate_labels) & ~forbidden) | required
-    cost = np.ones(graph.node_count)
-    if options.cost is not None:
-        cost[allowed] = _costs(graph, options.cost, allowed)
+    cost = per_node(graph, options.cost, "cost", allowed)
+    if len(paid := cost[allowed & (cost > 0)]) and paid.max() > _COST_RANGE * paid.min():
+        raise InputError(
+            f"The largest cost is over {_COST_RANGE:.0e} times the smallest. Forbid the dearest nodes instead."
+        )
     return Choices(allowed, required, cost)
 
 
@@ -56,26 +57,20 @@ def not_loaded(kind: str, name: str) -> InputError:
     )
 
 
-def _costs(graph: Graph, given: str | dict[Any, Any], allowed: Bools) -> Array:
-    nodes = graph.ids[allowed].tolist()
+def per_node(
+    graph: Graph, given: str | dict[Any, Any] | None, name: str, needed: Bools | None = None, *, negative: bool = False
+) -> Floats:
+    """A number for each node, from a property or a mapping. It is 1 where none is `needed`, or if none is given."""
+    numbers, inside = np.ones(graph.node_count), slice(None) if needed is None else needed
+    if given is None:
+        return numbers
+    ids = graph.ids[inside]
     if isinstance(given, dict):
-        name, values = "cost", [given.get(node) for node in nodes]
+        values = np.fromiter(map(given.get, ids.tolist()), object, len(ids))
     elif given in graph.properties:
-        name, values = f"cost {given!r}", graph.properties[given][allowed].tolist()
+        name, values = f"{name} {given!r}", graph.properties[given][inside]
     else:
         raise not_loaded("properties", given)
-    numeric = {
-        kind for kind in set(map(type, values)) if issubclass(kind, Real | Decimal) and not issubclass(kind, bool)
-    }
-    cost = np.array([value if type(value) in numeric else np.nan for value in values], np.float64)
-    if len(wrong := np.flatnonzero(~((cost >= 0) & (cost < 1e100)))):
-        found = "none" if values[wrong[0]] is None else f"{values[wrong[0]]!r:.80}"
-        others = f", and {len(wrong) - 1:,} more are wrong" if len(wrong) > 1 else ""
-        raise InputError(
-            f"The {name} of each candidate must be a number from 0 up. Node {nodes[wrong[0]]!r} has {found}{others}."
-        )
-    if cost.any() and cost.max() > _COST_RANGE * cost[cost > 0].min():
-        raise InputError(
-            f"The largest {name} is over {_COST_RANGE:.0e} times the smallest. Forbid the dearest nodes instead."
-        )
-    return cost
+    what = f"{name} of each {'node' if needed is None else 'candidate'}"
+    numbers[inside] = as_numbers(values, what, lambda i: f"Node {ids.item(i)!r}", negative=negative)
+    return numbers

@@ -29,6 +29,26 @@ class UnknownNodeError(InputError):
         return f"The graph has no node {listed(self.nodes)}."
 
 
+class InfeasibleError(GdbExtError):
+    """No choice was found that meets a program's constraints. With `proven`, there is none."""
+
+    def __init__(self, constraints: Sequence[str], proven: bool) -> None:
+        super().__init__(constraints, proven)
+        #: Those that the nearest choice fails, up to a thousand.
+        self.constraints, self.proven = constraints, proven
+
+    def __str__(self) -> str:
+        failing = "".join(f"\n  {name:.300}" for name in self.constraints[:5]) + "\n  and more" * (
+            len(self.constraints) > 5
+        )
+        if self.proven:
+            return f"No choice meets the constraints, and that is proven. The nearest one fails:{failing}"
+        return (
+            "No choice was found that meets the constraints, but it is not proven that there is none. "
+            f"Allow more time, or choose the method exact. The nearest one fails:{failing}"
+        )
+
+
 class LimitError(GdbExtError):
     """No valid answer fits within a limit on time, reads or memory."""
 

@@ -9,13 +9,23 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Bools, Ints, Longs, Numbering, distinct, offsets, run_starts
-from gdb_procedures.errors import InputError, LimitError, UnknownNodeError
+from gdb_procedures.arrays import Array, Bools, Floats, Ints, Longs, Numbering, distinct, offsets, run_starts
+from gdb_procedures.errors import InputError, LimitError, UnknownNodeError, listed
 from gdb_procedures.ids import id_array, id_order, parse_ids
 from gdb_procedures.results import Origin
+from gdb_procedures.values import as_numbers
 
 MAX_NODES = 500_000_000
+#: What a row of terms can have.
+TERM_COLUMNS = ("nodes", "without", "coefficient", "group")
 _CHUNK = 2**18
+
+
+class EdgeData(NamedTuple):
+    """Values on edges as they were given, with their repeats: two rows of node numbers, and columns by name."""
+
+    ends: Array
+    columns: Mapping[str, Array]
 
 
 class EdgeList(NamedTuple):
@@ -25,6 +35,7 @@ class EdgeList(NamedTuple):
     ends: Array
     #: False where the source says that the order of an edge's ends means nothing.
     directed: bool = True
+    columns: Mapping[str, Array] = {}
 
     @classmethod
     def from_pairs(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
@@ -42,7 +53,9 @@ class EdgeList(NamedTuple):
         return cls(id_array(first_seen), np.array(numbers[: len(ends)], np.int64).reshape(-1, 2).T)
 
     def to_graph(self) -> "Graph":
-        graph = Graph.from_pages(self.ids, [self.ends])
+        graph = Graph.from_pages(
+            self.ids, [self.ends], edge_data=EdgeData(self.ends, self.columns) if self.columns else None
+        )
         return graph if self.directed else replace(graph, outgoing=None)
 
 
@@ -65,12 +78,26 @@ class Graph:
     #: The node properties and labels that were loaded, with an entry for each node.
     properties: Mapping[str, Array] = field(default_factory=dict)
     labels: Mapping[str, Bools] = field(default_factory=dict)
+    edge_data: EdgeData | None = None
+    #: For each query of terms that was run with the load, its columns, with nodes as their ids.
+    answers: Mapping[str, Mapping[str, list[Any]]] = field(default_factory=dict)
 
     @classmethod
-    def from_edges(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
-        """A graph from an array of shape (m, 2) or from pairs of ids. `nodes` adds nodes without edges."""
-        ids, ends, _ = EdgeList.from_pairs(edges, nodes)
-        return cls.from_pages(ids, [ends])
+    def from_edges(
+        cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = (), **columns: Iterable[Any]
+    ) -> "Graph":
+        """A graph from an array of shape (m, 2) or from pairs of ids. `nodes` adds nodes without edges.
+
+        Other keywords give a value for each edge, as in `weight=[2, 0.5]`.
+        """
+        given = EdgeList.from_pairs(edges, nodes)
+        values = {
+            name: np.array(each) if hasattr(each, "dtype") else np.fromiter(each, object)
+            for name, each in columns.items()
+        }
+        if wrong := [name for name, column in values.items() if column.shape != given.ends.shape[1:]]:
+            raise InputError(f"{wrong[0]} needs one value for each of the {given.ends.shape[1]:,} edges.")
+        return given._replace(columns=values).to_graph()
 
     @classmethod
     def from_pages(
@@ -80,6 +107,7 @@ class Graph:
         origin: Origin | None = None,
         properties: Mapping[str, Array] = {},
         labels: Mapping[str, Bools] = {},
+        edge_data: EdgeData | None = None,
     ) -> Self:
         """A graph from distinct `ids` in any order and pages of shape (2, k) that index them.
 
@@ -101,6 +129,7 @@ class Graph:
                 filled += len(packed)
         pairs[:filled].sort()
         starts = np.searchsorted(pairs[:filled], np.arange(len(ids) + 1) << 32)
+        edge_data = edge_data and edge_data._replace(ends=rank[edge_data.ends].astype(np.int32))
         del rank
         heads = _low_halves(pairs, filled)
         outgoing = heads.astype(np.uint8) & 1 == 0  # Of an edge's repeats, a forward one sorts first.
@@ -122,6 +151,7 @@ class Graph:
             outgoing=outgoing,
             properties={name: values[order] for name, values in properties.items()},
             labels={name: values[order] for name, values in labels.items()},
+            edge_data=edge_data,
         )
 
     @property
@@ -140,6 +170,28 @@ class Graph:
         tails = np.repeat(np.arange(self.node_count, dtype=np.int32), self.degrees())
         once = self.outgoing if directed and self.outgoing is not None else tails < self.indices
         return np.stack([tails[once], self.indices[once]])
+
+    def weights(self, name: str | None) -> Floats:
+        """For each of `edge_indices()`, the sum of a column over its parallel edges; or 1, without a name."""
+        if name is None or not self.edge_count:
+            return np.ones(self.edge_count)
+        ends, columns = self.edge_data or (self.indices, {})
+        known = (
+            name if name in columns else next((each for each in columns if each.casefold() == name.casefold()), None)
+        )
+        if known is None:
+            remedy = f"They have {listed(list(columns), 12)}." if columns else f"From Neo4j, use load(weight={name!r})."
+            raise InputError(f"The edges of this graph have no {name!r}. {remedy}")
+        proper = ends[0] != ends[1]
+        ends = np.sort(ends[:, proper], 0).astype(np.int64)
+        values = as_numbers(
+            columns[known][proper],
+            f"weight {name!r} of each edge",
+            lambda i: f"The edge {tuple(self.ids[ends[:, i]].tolist())}",
+        )
+        place = np.unique(ends[0] << 32 | ends[1], return_inverse=True)[1]
+        order = np.argsort(values) if self.parallel_edges else slice(None)  # Sums of floats depend on their order.
+        return np.asarray(np.bincount(place[order], values[order]), np.float64)
 
     def induced(self, inside: Bools) -> "Graph":
         """Whole components of the graph, without properties, labels or origin."""

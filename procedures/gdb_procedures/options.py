@@ -1,20 +1,30 @@
 """Each procedure's options, declared once. Every interface validates against these models."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
+from gdb_procedures.binary.syntax import mentioned
 from gdb_procedures.errors import InputError, suggestion
 
 
 def _as_list(nodes: Any) -> Any:
     """NumPy arrays and pandas columns become plain values."""
     return nodes.tolist() if hasattr(nodes, "tolist") else nodes
+
+
+def _as_constraints(given: Any) -> Any:
+    """One constraint, any iterable of them, or a mapping from their names."""
+    if isinstance(given, Mapping):
+        return {str(name): each for name, each in given.items()}
+    if isinstance(given, str) or hasattr(given, "sense"):
+        return [given]
+    return list(given) if isinstance(given, Iterable) else given
 
 
 def _as_dict(values: Any) -> Any:
@@ -25,6 +35,7 @@ def _as_dict(values: Any) -> Any:
     return dict(values.items()) if hasattr(values, "items") else values
 
 
+Kind = Literal["property", "labels", "start", "weight", "rows"]
 #: Identifiers of nodes. Interfaces that receive text give it the type of the graph's ids.
 Nodes = Annotated[list[Any] | None, BeforeValidator(_as_list), "nodes"]
 #: Labels, or one. They and the properties that options name are loaded with the graph.
@@ -39,6 +50,13 @@ Observations = Annotated[dict[Any, float | None] | None, BeforeValidator(_as_dic
 Start = Annotated[
     str | list[Any] | None, BeforeValidator(lambda given: _as_list(getattr(given, "nodes", given))), "start"
 ]
+Radius = Annotated[int, Field(ge=1, lt=2**31, description="How many hops a member reaches.")]
+#: The name of a number on each edge.
+Weight = Annotated[str | None, "weight"]
+#: A formula's text, or in Python an expression in `gx.x`.
+Formula = Annotated[Any, "formula"]
+#: Terms: read-only Cypher that returns them, or their rows.
+_Rows = Annotated[str | list[Any], BeforeValidator(_as_list)]
 #: A host and port. Only an interface whose caller owns the machine may accept one.
 Address = Annotated[str | None, "address"]
 #: A file on this machine. Only an interface whose caller owns the machine may accept one.
@@ -63,6 +81,8 @@ class Checked(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             fault = error.errors()[0]
+            if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+                raise cause from None
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
                 raise InputError(f"There is no option {name!r}.{suggestion(name, cls.model_fields)}") from None
@@ -71,15 +91,30 @@ class Checked(BaseModel):
             raise InputError(f"{name}: {fault['msg']}, not {repr(fault['input'])[:80]}.") from None
 
 
+def _only_text(value: Any, *, spread: bool) -> Any:
+    """Formulas and queries as they are. What was built in Python, or given as rows, is left out as None."""
+    if isinstance(value, dict):
+        return {
+            name: each if isinstance(each, str) else None
+            for name, each in value.items()
+            if not spread or isinstance(each, str)
+        }
+    if isinstance(value, list) and spread:
+        return [each for each in value if isinstance(each, str)]
+    return value if isinstance(value, str) else None
+
+
 class Options(Checked):
     time_limit: float | None = Field(None, gt=0, description="Seconds for the solve, not counting the load.")
     random_seed: int = Field(0, ge=0, lt=2**63, description="Seed of every random choice.")
 
-    def named(self, kind: Literal["property", "labels", "start"]) -> list[str]:
-        """The node properties, or the labels, that these options name."""
+    def named(self, kind: Kind) -> list[str]:
+        """What these options name, of one kind, which is to be loaded with the graph."""
         given = [getattr(self, name) for name, field in type(self).model_fields.items() if kind in field.metadata]
         if kind == "labels":
             return sorted({label for labels in given for label in labels or ()})
+        if kind == "rows":
+            given = [each for value in given for each in (value.values() if isinstance(value, dict) else [value])]
         return [value for value in given if isinstance(value, str)]
 
     def account(self) -> dict[str, Any]:
@@ -87,7 +122,9 @@ class Options(Checked):
         listed = dict(vars(self))
         for name, field in type(self).model_fields.items():
             value = listed[name]
-            if isinstance(value, dict) and holds_observations(field):
+            if "formula" in field.metadata or "rows" in field.metadata:
+                listed[name] = _only_text(value, spread="formula" in field.metadata)
+            elif isinstance(value, dict) and holds_observations(field):
                 listed[name] = list(map(list, value.items()))
             elif isinstance(value, dict) or (isinstance(value, list) and "start" in field.metadata):
                 listed[name] = f"{len(value)} values"
@@ -120,14 +157,17 @@ class SearchOptions(NetworkOptions):
     max_iterations: int | None = Field(None, ge=0, lt=2**62, description="Stop after this many moves a thread.")
 
 
-class CoverOptions(SearchOptions):
+class CandidateOptions(SearchOptions):
+    cost: PerNode = Field(None, description="The node property that says what choosing a node costs. By default, 1.")
+    candidates: Nodes = Field(None, description="Choose only among these nodes.")
+    candidate_labels: Labels = Field(None, description="Choose only among nodes with any of these labels.")
+
+
+class CoverOptions(CandidateOptions):
     branching: Literal["auto", "gnn", "2-fgnn", "simple", "scip"] = Field(
         "auto", description="For the method exact: the rule that picks each branch."
     )
     branching_weights: LocalFile = Field(None, description="Weights from `gdb-ext train --network branching`.")
-    cost: PerNode = Field(None, description="The node property that says what choosing a node costs. By default, 1.")
-    candidates: Nodes = Field(None, description="Choose only among these nodes.")
-    candidate_labels: Labels = Field(None, description="Choose only among nodes with any of these labels.")
     required: Nodes = Field(None, description="Nodes that the answer must contain, candidates or not.")
     forbidden: Nodes = Field(None, description="Nodes that the answer must not contain.")
     warm_start: Start = Field(None, description="Repair the answer in this property, and move few of its members.")
@@ -138,7 +178,7 @@ class CoverOptions(SearchOptions):
 
 
 class DominationOptions(CoverOptions):
-    radius: int = Field(1, ge=1, lt=2**31, description="How many hops a member reaches.")
+    radius: Radius = 1
     direction: Literal["both", "outgoing", "incoming"] = Field(
         "both", description="Which of its relationships a member reaches along."
     )
@@ -158,6 +198,62 @@ class MetricOptions(CoverOptions):
     dimensions: int = Field(64, ge=1, le=4096, description="How many landmarks give coordinates.")
     alignment: Literal["none", "distances", "depth", "both"] = Field(
         "none", description="For mask-gnn: pull its output towards the distances, or match its depth to the diameter."
+    )
+
+
+class ProgramOptions(SearchOptions):
+    minimize: Formula = Field(None, description="The formula to make small, such as: sum(n.cost * x[n] for n in nodes)")
+    maximize: Formula = Field(None, description="The formula to make large.")
+    subject_to: Annotated[list[Any] | dict[str, Any] | None, BeforeValidator(_as_constraints), "formula"] = Field(
+        None, description="A constraint, such as: x[a] + x[b] <= 1 for a, b in edges"
+    )
+    terms: Annotated[dict[str, _Rows] | None, "rows"] = Field(
+        None, description="A name for the formulas to use, and read-only Cypher that returns nodes and a coefficient."
+    )
+    weight: Weight = Field(None, description="The property or column that is w in: for a, b, w in edges")
+
+    @model_validator(mode="after")
+    def _is_stated(self) -> Self:
+        if self.minimize is not None and self.maximize is not None:
+            raise InputError("Give minimize or maximize, not both.")
+        if self.minimize is None and self.maximize is None and not self.subject_to:
+            raise InputError("Give minimize, maximize or subject_to.")
+        if odd := [name for name in self.terms or () if not name.isidentifier() or name == "x"]:
+            raise InputError(f"{odd[0]!r} cannot name terms. Use letters, digits and _, and not x.")
+        self.named("property")  # Parses the formulas.
+        return self
+
+    def formulas(self) -> list[Any]:
+        constraints = self.subject_to.values() if isinstance(self.subject_to, dict) else self.subject_to or ()
+        return [each for each in (self.minimize, self.maximize, *constraints) if each is not None]
+
+    def named(self, kind: Kind) -> list[str]:
+        in_formulas = mentioned(each for each in self.formulas() if isinstance(each, str)).get(kind, ())
+        return [*super().named(kind), *map(str, in_formulas)]
+
+
+class CutOptions(SearchOptions):
+    weight: Weight = Field(None, description="The property or column that holds each edge's weight. By default, 1.")
+    hyperedges: Annotated[_Rows | None, "rows"] = Field(
+        None, description="Cut these in place of the edges: read-only Cypher that returns nodes and a coefficient."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.weight is not None and self.hyperedges is not None:
+            raise InputError("weight belongs to edges. Give each hyperedge its weight as its coefficient.")
+        return self
+
+
+class IndependentSetOptions(SearchOptions):
+    value: PerNode = Field(None, description="The node property that says what a node is worth. By default, 1.")
+
+
+class CoverageOptions(CandidateOptions):
+    budget: float = Field(ge=0, description="The most that the chosen nodes may cost; without costs, their number.")
+    radius: Radius = 1
+    demand: PerNode = Field(
+        None, description="The node property that says what covering a node is worth. By default, 1."
     )
 
 

@@ -87,6 +87,7 @@ def run_fields(graph: Graph, optimal: bool, options: Options, budget: Budget) ->
         "stop_reason": budget.stop_reason(optimal),
         "seconds": budget.elapsed(),
         "stages": tuple(budget.stages),
+        "history": tuple(budget.history),
         "parallel_edges": graph.parallel_edges,
         "self_loops": graph.self_loops,
         "options": options.account(),

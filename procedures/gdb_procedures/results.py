@@ -78,6 +78,8 @@ class Result:
     parallel_edges: int
     self_loops: int
     options: dict[str, Any]
+    #: The seconds at which a search's best cost or objective changed, and what it became.
+    history: tuple[tuple[float, float], ...] = field(default=(), repr=False, compare=False)
     origin: Origin | None = field(default=None, repr=False, compare=False)
     derive: Callable[[str], Column] | None = field(default=None, repr=False, compare=False)
 
@@ -143,6 +145,15 @@ class CoverResult(Result):
     left: list[Any] | None = None
     #: None unless the method exact came to branch and bound.
     branching: Branching | None = None
+    #: The share of the cost that a better answer could save at most.
+    gap: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gap", _gap(self.lower_bound, self.cost))
+
+
+def _gap(low: float, high: float) -> float:
+    return (high - low) / max(abs(low), abs(high)) if high > low else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +172,36 @@ class MetricBasisResult(CoverResult):
 
     #: The share of nodes that the landmarks identify. It is below 1 only under `max_landmarks`.
     resolved: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramResult(Result):
+    """The chosen nodes, which meet every constraint."""
+
+    procedure: ClassVar[str] = "optimize"
+
+    objective: float
+    #: The best possible objective lies between these. One of them is `objective`.
+    lower_bound: float
+    upper_bound: float
+    gap: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gap", _gap(self.lower_bound, self.upper_bound))
+
+
+class CutResult(ProgramResult):
+    """Here `nodes` are one side of the cut."""
+
+    procedure = "max-cut"
+
+
+class IndependentSetResult(ProgramResult):
+    procedure = "independent-set"
+
+
+class CoverageResult(ProgramResult):
+    procedure = "max-coverage"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from gdb_loaders.memory import Wanted
 from gdb_loaders.neo4j.access import Access
 from gdb_loaders.neo4j.cypher import any_of
 from gdb_loaders.neo4j.expand import LazyNeighbours
@@ -47,17 +48,21 @@ class Selection:
         *,
         properties: str | Sequence[str] = (),
         labels: str | Sequence[str] = (),
-        optional: Sequence[str] = (),
+        weight: str | None = None,
         progress: Progress = silent,
     ) -> Graph:
         """Stream the selection into memory. Results on that graph can be passed to `write`.
 
-        It keeps the given node `properties` and `labels`, for options such as `cost` and `candidate_labels`.
-        It keeps the `optional` properties too, which the database need not know yet.
+        It keeps the given node `properties` and `labels`, for options such as `cost` and `candidate_labels`, and
+        the relationships' `weight`.
         """
         properties, labels = ([names] if isinstance(names, str) else names for names in (properties, labels))
-        check_names(self.access, self.scope, properties, labels)
-        graph = load_graph(self.access, self.scope, self._guard(), [*properties, *optional], labels, progress)
+        return self.read(Wanted(properties, labels, weight=weight), progress)
+
+    def read(self, wanted: Wanted, progress: Progress) -> Graph:
+        weight = [wanted.weight] if wanted.weight and self.scope.query is None else []
+        check_names(self.access, self.scope, [*wanted.properties, *weight], wanted.labels)
+        graph = load_graph(self.access, self.scope, self._guard(), wanted, progress)
         assert graph.origin is not None and isinstance(graph.origin.snapshot, Snapshot)
         _live_snapshots.add(graph.origin.snapshot)
         return graph

@@ -12,8 +12,8 @@ from gdb_procedures.binary.terms import Terms
 from gdb_procedures.budget import Budget
 from gdb_procedures.scip import new_model, solve
 
-#: SCIP's tolerances cannot tell apart values whose terms differ in size by more than this.
-_RANGE = 1e7
+#: SCIP's tolerances are absolute. It gets integers as they are, up to a size, and other objectives scaled.
+_LARGEST_INTEGER, _SCALED = 1e9, 1e4
 
 
 class Outcome(NamedTuple):
@@ -30,7 +30,13 @@ def linearised(program: Program, budget: Budget) -> tuple[Any, list[Any], list[t
 
     def factor(literals: tuple[int, ...]) -> Any:
         if len(literals) < 2:
-            return 1 if not literals else 1 - variables[literals[0] >> 1] if literals[0] & 1 else variables[literals[0] >> 1]
+            return (
+                1
+                if not literals
+                else 1 - variables[literals[0] >> 1]
+                if literals[0] & 1
+                else variables[literals[0] >> 1]
+            )
         if literals not in products:
             products[literals] = product = model.addVar(vtype="B")
             factors = [factor((literal,)) for literal in literals]
@@ -41,15 +47,17 @@ def linearised(program: Program, budget: Budget) -> tuple[Any, list[Any], list[t
 
     def sums(terms: Terms, rows: int) -> list[Any]:
         totals, literals = [pyscipopt.Expr() for _ in range(rows)], terms.literals.tolist()
-        for row, weight, (a, b) in zip(terms.row.tolist(), terms.coefficient.tolist(), pairwise(terms.start.tolist()), strict=True):
+        for row, weight, (a, b) in zip(
+            terms.row.tolist(), terms.coefficient.tolist(), pairwise(terms.start.tolist()), strict=True
+        ):
             if budget.halted:
                 break
             totals[row] += weight * factor(tuple(literals[a:b]))
         return totals
 
     objective, (terms, low, high, _) = program.objective, program.constraints
-    unit = float(min(abs(objective.coefficient[objective.degree > 0]), default=1))
-    unit = 1.0 if unit < _RANGE and not (objective.coefficient % 1).any() else unit
+    largest = float(max(abs(objective.coefficient[objective.degree > 0]), default=1))
+    unit = 1.0 if largest < _LARGEST_INTEGER and not (objective.coefficient % 1).any() else largest / _SCALED
     model.setObjective(sums(objective.scaled(1 / unit), 1)[0])
     size = np.full(len(low), np.inf)
     np.minimum.at(size, terms.row, abs(terms.coefficient))
@@ -66,7 +74,7 @@ def branch_and_bound(program: Program, start: Bytes | None, budget: Budget, node
     if (built := linearised(program, budget)) is None:
         return Outcome(None, -np.inf)
     model, variables, products, unit = built
-    model.setParams({"limits/totalnodes": node_limit or -1, "numerics/feastol": 1e-9})
+    model.setParam("limits/totalnodes", node_limit or -1)
     if start is not None:
         model.setHeuristics(pyscipopt.SCIP_PARAMSETTING.OFF)
         holding = [all(start[each >> 1] != each & 1 for each in literals) for literals in products]

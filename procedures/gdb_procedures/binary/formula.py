@@ -10,6 +10,7 @@ import numpy as np
 
 from gdb_procedures.arrays import Array, Bools, Floats, Longs, ranges
 from gdb_procedures.binary.program import Constraints
+from gdb_procedures.binary.rows import Table
 from gdb_procedures.binary.syntax import parse
 from gdb_procedures.binary.terms import Terms, applied, check_size, joined, power, times
 from gdb_procedures.choices import not_loaded, subset
@@ -21,13 +22,6 @@ _FUNCTIONS = {name: getattr(np, name) for name in ("sin", "cos", "tan", "tanh", 
 _SENSES: dict[type, str] = {ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "=="}
 _ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 _KNOWN = (*_FUNCTIONS, "sum", "any", "all", "min", "max", "degree", "nodes", "edges", "neighbours", "around")
-
-
-class Table(NamedTuple):
-    """Named terms, with a row for each group; or all in one row, if `groups` is None."""
-
-    terms: Terms
-    groups: list[Any] | None
 
 
 class _Nodes(NamedTuple):

@@ -51,7 +51,11 @@ def _penalty_change(land: Landscape, state: State, price: Floats, v: int) -> flo
     for i in range(np.uint64(land.slot_start[v]), np.uint64(land.slot_start[v + 1])):
         row = land.slot_row[i]
         before = state.activity[row]
-        after, low, high = before + state.step[v] * state.slope[np.uint64(len(state.step)) + i], land.low[row], land.high[row]
+        after, low, high = (
+            before + state.step[v] * state.slope[np.uint64(len(state.step)) + i],
+            land.low[row],
+            land.high[row],
+        )
         change += price[row, 0] * (max(low - after, 0.0) - max(low - before, 0.0))
         change += price[row, 1] * (max(after - high, 0.0) - max(before - high, 0.0))
     return change
@@ -96,7 +100,15 @@ def changes(land: Landscape, state: State, walk: Walk, out: Floats) -> None:
 
 @in_place
 def anneal(
-    land: Landscape, state: State, walk: Walk, noise: Array, sweeps: int, heat: float, rise: float, fall: float, halt: Bytes
+    land: Landscape,
+    state: State,
+    walk: Walk,
+    noise: Array,
+    sweeps: int,
+    heat: float,
+    rise: float,
+    fall: float,
+    halt: Bytes,
 ) -> int:
     """Metropolis sweeps at one temperature, with thresholds from a table of exponential `noise`. Returns the flips.
 

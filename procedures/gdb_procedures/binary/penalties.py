@@ -30,7 +30,9 @@ def violation_subsets(constraints: Constraints) -> tuple[Terms, Bools]:
         row, cube = np.nonzero(minimal & short[rows, None])
         digits = cube[:, None] // 3 ** np.arange(k) % 3
         term, place = np.nonzero(digits < 2)
-        parts.append(Terms.of(rows[row], np.ones(len(row)), term, 2 * variables[row[term], place] + 1 - digits[term, place]))
+        parts.append(
+            Terms.of(rows[row], np.ones(len(row)), term, 2 * variables[row[term], place] + 1 - digits[term, place])
+        )
     return joined(parts), short
 
 
@@ -64,7 +66,11 @@ def folded(program: Program) -> Program:
     least, most = program.constraints.reach()
     constraints = program.constraints.only((least < program.constraints.low) | (most > program.constraints.high))
     terms, (subsets, short) = constraints.terms, violation_subsets(constraints)
-    floor, ceiling, rises = np.isfinite(constraints.low)[terms.row], np.isfinite(constraints.high)[terms.row], terms.coefficient > 0
+    floor, ceiling, rises = (
+        np.isfinite(constraints.low)[terms.row],
+        np.isfinite(constraints.high)[terms.row],
+        terms.coefficient > 0,
+    )
     needed = _pushes(terms, np.where(rises, floor, ceiling), np.where(rises, ceiling, floor), program.variables) > 0
     weight = least_of_each(subsets, np.where(needed, np.inf, stakes(program)))
     short[subsets.row[np.isinf(weight)]] = False

@@ -1,30 +1,45 @@
 """The user's own program, and three ready-made ones."""
 
-from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from gdb_procedures.arrays import Floats
 from gdb_procedures.binary.expression import Constraint, Expression, terms_of
 from gdb_procedures.binary.formula import Formulas
 from gdb_procedures.binary.program import Constraints, Program
-from gdb_procedures.binary.rows import table_of
+from gdb_procedures.binary.rows import nodes_in, table_of
 from gdb_procedures.binary.solver import solve
+from gdb_procedures.binary.syntax import mentioned
 from gdb_procedures.binary.terms import NO_TERMS, Terms, check_size, joined
 from gdb_procedures.choices import per_node, subset
-from gdb_procedures.domination.instance import plain_reach
+from gdb_procedures.domination.instance import pairs_within
 from gdb_procedures.errors import InputError
 from gdb_procedures.graph import Graph
-from gdb_procedures.options import CoverageOptions, CutOptions, IndependentSetOptions, ProgramOptions
+from gdb_procedures.options import CoverageOptions, CutOptions, IndependentSetOptions, ProgramOptions, SearchOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import CoverageResult, CutResult, IndependentSetResult, ProgramResult
+
+APART = "x[a] + x[b] <= 1 for a, b in edges"
 
 
 def optimize(graph: Graph, options: ProgramOptions, progress: Progress = silent) -> ProgramResult:
     sign = 1 if options.maximize is None else -1
     return solve(partial(stated_program, graph, options), sign, ProgramResult, graph, options, progress)
+
+
+def implied_graph(options: SearchOptions) -> Graph:
+    """For a call without a graph: the nodes that the program names, and no edges."""
+    formulas = options.formulas() if isinstance(options, ProgramOptions) else []
+    tables = [*(getattr(options, "terms", None) or {}).values(), getattr(options, "hyperedges", None)]
+    built = [each.difference if isinstance(each, Constraint) else each for each in formulas]
+    nodes = {node for rows in tables if isinstance(rows, list) for node in nodes_in(rows)}
+    nodes |= {
+        node for each in built if isinstance(each, Expression) for _, on, off in each.monomials() for node in on + off
+    }
+    nodes |= set(mentioned(each for each in formulas if isinstance(each, str))["nodes"])
+    if not nodes:
+        raise InputError("Give a graph, or a program that names its nodes.")
+    return Graph.from_edges([], nodes)
 
 
 def stated_program(graph: Graph, options: ProgramOptions) -> Program:
@@ -67,8 +82,8 @@ def max_cut(graph: Graph, options: CutOptions, progress: Progress = silent) -> C
 
 def independent_set(graph: Graph, options: IndependentSetOptions, progress: Progress = silent) -> IndependentSetResult:
     def state() -> Program:
-        apart = Formulas(graph, None, {}).constraints("x[a] + x[b] <= 1 for a, b in edges", "No two are adjacent")
-        value = Terms.products(-per_node(graph, options.value, "value"), 2 * np.arange(graph.node_count))
+        apart = Formulas(graph, None, {}).constraints(APART, APART)
+        value = Terms.products(-per_node(graph, options.value, "value", negative=True), 2 * np.arange(graph.node_count))
         return Program.of(graph.node_count, value, apart)
 
     return solve(state, -1, IndependentSetResult, graph, options, progress)
@@ -79,6 +94,7 @@ def max_coverage(graph: Graph, options: CoverageOptions, progress: Progress = si
         allowed, everyone = subset(graph, options.candidates, options.candidate_labels), np.arange(graph.node_count)
         cost, demand = per_node(graph, options.cost, "cost", allowed), per_node(graph, options.demand, "demand")
         target, site = pairs_within(graph, options.radius, allowed & (cost <= options.budget))
+        check_size(len(site))
         missed = Terms.of(everyone, demand, target, 2 * site + 1)
         spent = joined([Terms.products(cost[allowed], 2 * everyone[allowed]), Terms.products(-options.budget)]).into(0)
         budget = Constraints.of(spent, np.array(["<="]), lambda _: "The budget")

@@ -30,7 +30,9 @@ def opening_prices(program: Program) -> Floats:
     terms, rows = program.constraints.terms, len(program.constraints.low)
     owner, stake = terms.owner, stakes(program).reshape(-1, 2).max(1)
     at_stake = np.bincount(terms.row[owner], stake[terms.literals >> 1], rows)
-    return np.asarray((at_stake + 1e-300) / (np.bincount(terms.row[owner], abs(terms.coefficient)[owner], rows) + 1e-300))
+    return np.asarray(
+        (at_stake + 1e-300) / (np.bincount(terms.row[owner], abs(terms.coefficient)[owner], rows) + 1e-300)
+    )
 
 
 class Walker:
@@ -87,7 +89,9 @@ class Search:
         self._seeds, self._threads = np.random.default_rng(seed), threads
         self._walkers = [Walker(self, self._seeds.spawn(1)[0])]
         self._offset, n = program.value(np.zeros(program.variables, np.uint8)), max(program.variables, 1)
-        self._flip_work = 3 + (len(self.land.pair_other) + 3 * len(self.land.use_term) + 3 * len(self.land.slot_row)) / n
+        self._flip_work = (
+            3 + (len(self.land.pair_other) + 3 * len(self.land.use_term) + 3 * len(self.land.slot_row)) / n
+        )
         self._sweep_work = n * (1 + self._flip_work / 10) + 3 * len(self.land.slot_row)
         self.best, self.violated, self.value = np.zeros(program.variables, np.uint8), math.inf, math.inf
         self.offer(self.best)
@@ -133,14 +137,15 @@ class Search:
         walker.try_groups(members[::-1], np.arange(len(members)), 0.0)
         return walker.chosen
 
-    def enumerate_if_tiny(self) -> bool:
-        if self.program.variables > math.log2(_ENUMERATION_WORK / self._flip_work):
-            return False
+    def is_tiny(self) -> bool:
+        return self.program.variables <= math.log2(_ENUMERATION_WORK / self._flip_work)
+
+    def enumerate_all(self) -> None:
         walker = self._walkers[0]
         walker.start(self.best)
         moves.enumerate_all(self.land, walker.state, walker.walk)
-        self.offer(walker.answer())
-        return True
+        if np.isfinite(walker.walk.record[0]):
+            self.offer(walker.answer())
 
     def iterated_greedy(self, until_stall: bool, report: Callable[[], None]) -> None:
         """Drop a fifth of the members and descend again, until 200 rounds have gained nothing."""
@@ -152,7 +157,7 @@ class Search:
             self._budget.iterations_left -= len(self.best)
             report()
 
-    def run(self, until_stall: bool, goal: float, report: Callable[[], None], most_work: float = _MOST_WORK) -> None:
+    def run(self, until_stall: bool, goal: float, report: Callable[[], None], most_work: float | None) -> None:
         """Rounds of annealing, each longer than the last. Under a time limit, the last one ends with it."""
         budget, n, sweeps, idle, work = self._budget, self.program.variables, _FIRST_SWEEPS, 0, 0.0
         self._walkers += [Walker(self, each) for each in self._seeds.spawn(self._threads - len(self._walkers))]
@@ -176,7 +181,7 @@ class Search:
             work += sweeps * self._sweep_work
             gained = self.violated < before[0] or before[1] - self.value > _SMALL_GAIN * scale
             idle = 0 if gained else idle + 1
-            if until_stall and ((idle >= _PATIENCE and work > _LEAST_WORK) or work > most_work):
+            if until_stall and ((idle >= _PATIENCE and work > _LEAST_WORK) or work > (most_work or _MOST_WORK)):
                 return
             sweeps *= 2 if until_stall else 4
 
@@ -203,7 +208,10 @@ class Search:
         walker.start(self.best)
         walker.walk.record[0], walker.walk.trail[0] = np.inf, len(walker.walk.trail) - 1
         for i, heat in enumerate(heats.tolist()):
-            count, until = (i + 1) * sweeps // shares - i * sweeps // shares, start + (deadline - start) * (i + 1) / shares
+            count, until = (
+                (i + 1) * sweeps // shares - i * sweeps // shares,
+                start + (deadline - start) * (i + 1) / shares,
+            )
             # Prices settle where each bound is violated for this share of the time, which falls until none is.
             share = 0.4 * max(rows, 1) ** -((i + 1) / len(heats))
             if rows and count > 100:

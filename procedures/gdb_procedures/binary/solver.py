@@ -39,7 +39,9 @@ def solve(
             run = _Run(state(), sign, options, budget)
         chosen = run.complete()
         value, whole = run.program.value(chosen), not (run.program.objective.coefficient % 1).any()
-        bound = value if run.proven else min(math.ceil(run.bound - 1e-9 * abs(run.bound)) if whole else run.bound, value)
+        bound = (
+            value if run.proven else min(math.ceil(run.bound - 1e-9 * abs(run.bound)) if whole else run.bound, value)
+        )
         objective, other = (int(sign * each) if whole else sign * each + 0.0 for each in (value, bound))
         nodes, origin = graph.identify(np.flatnonzero(chosen))
         return kind(
@@ -163,4 +165,6 @@ class _Run:
             raise InfeasibleError(list(map(constraints.name, np.flatnonzero(impossible)[:1000].tolist())), True)
 
     def _infeasible(self, failing: Bools, proven: bool) -> InfeasibleError:
-        return InfeasibleError(list(map(self.program.constraints.name, np.flatnonzero(failing)[:1000].tolist())), proven)
+        return InfeasibleError(
+            list(map(self.program.constraints.name, np.flatnonzero(failing)[:1000].tolist())), proven
+        )

@@ -25,14 +25,16 @@ def parse(text: str) -> ast.expr:
 
 
 def mentioned(formulas: Iterable[str]) -> dict[str, list[object]]:
-    """The properties, labels and nodes that some formulas name."""
-    found: dict[str, list[object]] = {"property": [], "labels": [], "nodes": []}
+    """The properties, labels, nodes and plain names that some formulas name."""
+    found: dict[str, list[object]] = {"property": [], "labels": [], "nodes": [], "names": []}
     for part in (part for text in formulas for part in ast.walk(parse(text))):
         match part:
             case ast.Subscript(ast.Name("x"), ast.Constant(node)):
                 found["nodes"].append(node)
             case ast.Attribute(ast.Name(), name) | ast.Subscript(ast.Name(), ast.Constant(str(name))):
                 found["property"].append(name)
+            case ast.Name(name):
+                found["names"].append(name)
             case ast.Call(ast.Name("nodes"), labels):
                 found["labels"] += [label.value for label in labels if isinstance(label, ast.Constant)]
     return {kind: list(dict.fromkeys(names)) for kind, names in found.items()}

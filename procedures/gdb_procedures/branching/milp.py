@@ -37,7 +37,9 @@ class Milp(NamedTuple):
     def features(self) -> tuple[Array, Array]:
         """What each row and each column is, apart from its edges. An absent bound is flagged, and counts as 0."""
         bounds = np.stack([self.lower, self.upper], 1)
-        columns = np.column_stack([self.cost, self.integer, np.nan_to_num(bounds, posinf=0, neginf=0), np.isinf(bounds)])
+        columns = np.column_stack(
+            [self.cost, self.integer, np.nan_to_num(bounds, posinf=0, neginf=0), np.isinf(bounds)]
+        )
         return np.stack([self.right, self.sense], 1), columns
 
     def matrix(self) -> Array:
@@ -55,7 +57,9 @@ def mp_tractable(program: Milp) -> bool:
         column_colour = _classes(_refined(column_colour, program.edge_column, row_colour[program.edge_row], weight))
     rows, columns = row_colour[program.edge_row], column_colour[program.edge_column]
     alike = _classes(_classes(rows * len(column_colour) + columns) * len(weight) + weight)
-    return bool((np.bincount(alike)[alike] == np.bincount(row_colour)[rows] * np.bincount(column_colour)[columns]).all())
+    return bool(
+        (np.bincount(alike)[alike] == np.bincount(row_colour)[rows] * np.bincount(column_colour)[columns]).all()
+    )
 
 
 def _classes(values: Array) -> Longs:

@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyscipopt
 
 from gdb_procedures.arrays import Bytes

@@ -16,14 +16,18 @@ _GROWTH = 6
 Solver = Callable[[Instance, Bytes, Budget, int | None], tuple[Bytes, float, int, int]]
 
 
-def _attempt(problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats, solver: Solver | None = None) -> int:
+def _attempt(
+    problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats, solver: Solver | None = None
+) -> int:
     """Write one part's outcome into `cover` and `bounds`, and return the work that it took."""
     from gdb_procedures.covering.exact import branch_and_bound  # SCIP is loaded only when it is needed.
 
     if problem.budget.halted:
         return 0
     instance, columns = problem.part(part)
-    cover[columns], bounds[part], work, _ = (solver or branch_and_bound)(instance, cover[columns], problem.budget, node_limit)
+    cover[columns], bounds[part], work, _ = (solver or branch_and_bound)(
+        instance, cover[columns], problem.budget, node_limit
+    )
     return work
 
 
@@ -33,7 +37,8 @@ def prove(problem: CoverProblem, node_limit: int | None = None, solver: Solver |
     parts = np.flatnonzero(problem.open_parts())
     parts = parts[np.argsort(problem.part_entries[parts], kind="stable")]
     work = run_all(
-        [partial(_attempt, problem, part, node_limit, cover, bounds, solver) for part in parts.tolist()], problem.threads
+        [partial(_attempt, problem, part, node_limit, cover, bounds, solver) for part in parts.tolist()],
+        problem.threads,
     )
     problem.adopt(cover)
     problem.raise_bounds(bounds)

@@ -13,7 +13,6 @@ from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.covering.proofs import Prover
 from gdb_procedures.covering.regions import Regions
 from gdb_procedures.covering.search import FIRST_WEIGHT, Walk, new_walk, search
-from gdb_procedures.progress import Step
 
 #: A round is long enough to repay rebuilding the walks' state and recombining their covers.
 _ROUND_PER_ENTRY = 40
@@ -65,7 +64,7 @@ class SwapSearch:
                 break
             self._round(entries)
             if not quiet:
-                budget.progress(Step(f"Searching: best {problem.size():,}"))
+                budget.report(problem.cost())
         problem.replace(problem.greedy(problem.best))
 
     def _follow_prices(self) -> None:

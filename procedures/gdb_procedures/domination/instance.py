@@ -97,6 +97,13 @@ def plain_instance(graph: Graph) -> Instance:
     return _instance(reach_of(graph, "both", 1), np.ones(count, np.bool_), np.arange(count), np.ones(count))
 
 
+def pairs_within(graph: Graph, radius: int, candidates: Bools) -> tuple[Array, Longs]:
+    """Each node and each candidate that lie within so many hops of each other."""
+    columns, count = np.flatnonzero(candidates), graph.node_count
+    found = _instance(reach_of(graph, "both", radius), np.ones(count, np.bool_), columns, np.ones(count))
+    return found.column_rows, columns.repeat(np.diff(found.column_start))
+
+
 def _spare_leaves(graph: Graph, cost: Array, rows: Bools, columns: Bools) -> None:
     """From two hops on, a hub's leaves all reach and are reached by the same nodes, so one can stand for all."""
     leaves = np.flatnonzero(graph.degrees() == 1)

@@ -69,6 +69,7 @@ def _solve(graph: Graph, options: DominationOptions, budget: Budget) -> Dominati
             problem = _reduced(domination, domination.instance(), options, budget)
         with budget.stage("greedy", problem.size):
             problem.replace(problem.greedy())
+        budget.history.append((budget.elapsed(), problem.cost()))
         _improve(problem, options, budget, until_stall=options.time_limit is None or options.method == "exact")
         cover = problem.solution()
     members = domination.members(cover)

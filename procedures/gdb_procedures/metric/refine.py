@@ -11,7 +11,6 @@ from gdb_procedures.metric import swaps
 from gdb_procedures.metric.basis import Basis
 from gdb_procedures.metric.distances import UNBOUNDED, add_landmarks
 from gdb_procedures.options import CoverOptions
-from gdb_procedures.progress import Step
 
 #: A run with no time limit ends after this much work without a gain.
 _PATIENCE_PER_ENTRY = 20_000
@@ -66,10 +65,13 @@ class _Swapper:
         ]
 
 
-def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool) -> None:
-    """Refine until a proof, the end of the budget or, if asked, until progress stalls."""
+def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool, brief: bool = False) -> None:
+    """Refine until a proof, the end of the budget or, if asked, until progress stalls.
+
+    A `brief` search is one that a proof will follow, so it gives up sooner.
+    """
     budget, swapper = basis.budget, _Swapper(basis, threads)
-    patience = np.clip(_PATIENCE_PER_ENTRY * len(basis.graph.indices), *_PATIENCE_RANGE)
+    patience = np.clip(_PATIENCE_PER_ENTRY * len(basis.graph.indices), *_PATIENCE_RANGE) / (4 if brief else 1)
     gap, idle, effort, proof_credit = np.inf, 0, 1, 0.0
     while not basis.proven() and not budget.spent and not (until_stall and idle > patience):
         work = -basis.pairs.work
@@ -95,8 +97,8 @@ def improve(basis: Basis, refine: str, threads: int, *, until_stall: bool) -> No
         idle += work
         if basis.cost() - basis.bound <= gap - _GAIN_THAT_COUNTS * basis.cost():
             gap, idle = basis.cost() - basis.bound, 0
-        budget.progress(Step(f"Searching: best {basis.size():,}"))
-    if refine == "search" and idle > patience:
+        budget.report(basis.cost())
+    if refine == "search" and idle > patience and not brief:
         _prove_if_small(basis, threads)
 
 

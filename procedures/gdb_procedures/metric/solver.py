@@ -78,6 +78,7 @@ def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> No
         basis.offer(np.zeros_like(basis.forced), prunings=PRUNINGS)
     if not basis.verified:
         return
+    budget.history.append((budget.elapsed(), basis.cost()))
     undecided = basis.graph.node_count - basis.forced_count if basis.size() > basis.forced_count else 0
     refining, stalled_at = options.refine != "none", np.inf
     if options.method == "auto" and refining and pipeline.network_is_wanted(options, undecided):
@@ -93,7 +94,9 @@ def find_basis(basis: Basis, options: MetricOptions, *, until_stall: bool) -> No
         propose(basis, options)
     if refining and not basis.proven() and basis.cost() < stalled_at:
         with budget.stage(options.refine, basis.size):
-            improve(basis, options.refine, options.concurrency, until_stall=until_stall)
+            improve(
+                basis, options.refine, options.concurrency, until_stall=until_stall, brief=options.method == "exact"
+            )
     if options.method == "exact" and not basis.proven():
         with budget.stage("exact", basis.size):
             prove_optimal(basis, options)

@@ -30,7 +30,9 @@ def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, prog
     random, where = np.random.default_rng(seed), choose_device(device)
     examples: list[Example] = []
     # SCIP's callbacks hold the interpreter's lock, so threads would take turns.
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, 16, graphs), get_context("spawn"), log.setLevel, (logging.ERROR,)) as pool:
+    with ProcessPoolExecutor(
+        min(os.cpu_count() or 1, 16, graphs), get_context("spawn"), log.setLevel, (logging.ERROR,)
+    ) as pool:
         for done, tree in enumerate(pool.map(labelled_tree, random.spawn(graphs)), 1):
             examples += tree
             progress(Step("Labelling search trees", done, graphs))
@@ -38,7 +40,9 @@ def train(output: Path, *, graphs: int, steps: int, seed: int, device: str, prog
         raise InputError("None of these graphs needed a search tree. Ask for more graphs.")
     with running(1, seed):
         trained = {name: imitate(name, examples, steps, where, progress) for name in NETWORKS}
-    save_file({f"{name}/{key}": value.cpu() for name in trained for key, value in trained[name].items()}, output, FORMAT)
+    save_file(
+        {f"{name}/{key}": value.cpu() for name in trained for key, value in trained[name].items()}, output, FORMAT
+    )
     return len(examples)
 
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -54,6 +54,22 @@ def sparse(start: Array, items: Array, values: Array, width: int, device: torch.
             device=device,
             check_invariants=False,
         )
+
+
+class Operator(NamedTuple):
+    """A sparse matrix and its transpose."""
+
+    forward: Tensor
+    backward: Tensor
+
+    def reversed(self) -> "Operator":
+        return Operator(self.backward, self.forward)
+
+
+def operator_of(matrix: Any, device: torch.device) -> Operator:
+    """From a SciPy matrix."""
+    both = matrix.tocsr().sorted_indices(), matrix.T.tocsr().sorted_indices()
+    return Operator(*(sparse(each.indptr, each.indices, each.data, each.shape[1], device) for each in both))
 
 
 class _SparseProduct(torch.autograd.Function):

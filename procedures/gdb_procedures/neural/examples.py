@@ -15,9 +15,9 @@ from gdb_procedures.covering.regions import region_around
 from gdb_procedures.covering.search import new_walk, search
 from gdb_procedures.domination.instance import Domination, reach_of
 from gdb_procedures.errors import InputError
+from gdb_procedures.families import FAMILIES
 from gdb_procedures.graph import Graph
 from gdb_procedures.neural.cover_gcn import features
-from gdb_procedures.families import FAMILIES
 
 _LABELS = 4
 _LABEL_WORK_PER_ENTRY = 800

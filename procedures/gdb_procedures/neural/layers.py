@@ -1,7 +1,6 @@
 """The graph convolution and the covering loss that both networks are built from."""
 
 import warnings
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor, nn
 from gdb_procedures.arrays import Array
 from gdb_procedures.covering.instance import Instance
 from gdb_procedures.graph import Graph
-from gdb_procedures.neural.device import product, sparse
+from gdb_procedures.neural.device import Operator, product, sparse
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
@@ -18,16 +17,6 @@ with warnings.catch_warnings():
 
 #: What an uncovered row costs in the loss, against 1 for an average column.
 _PENALTY = 1.5
-
-
-class Operator(NamedTuple):
-    """A sparse matrix and its transpose."""
-
-    forward: Tensor
-    backward: Tensor
-
-    def reversed(self) -> "Operator":
-        return Operator(self.backward, self.forward)
 
 
 def gcn_weights(start: Array, items: Array, item_degree: Array) -> Array:
