@@ -8,6 +8,7 @@ from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from gdb_procedures.errors import Interrupted
 from gdb_procedures.options import (
     CoverageOptions,
     CutOptions,
@@ -36,6 +37,7 @@ from gdb_procedures.results import (
 
 if TYPE_CHECKING:
     from gdb_loaders.memory import GraphSource
+    from gdb_procedures.graph import Graph
 
 _R_co = TypeVar("_R_co", bound=Result, covariant=True)
 
@@ -70,18 +72,40 @@ class Procedure(Generic[_R_co]):
         if graph is None and issubclass(self.result, ProgramResult):
             graph = resolve_name("gdb_procedures.binary.problems:implied_graph")(checked)
         source = self._source(graph)
-        if self.local:
-            return self.solve(source.neighbour_source(progress=progress), checked, progress)
+        try:
+            if self.local:
+                result = self.solve(source.neighbour_source(progress=progress), checked, progress)
+            else:
+                graph = self._load(source, checked, progress)
+                result = self._solve_whole(graph, checked, progress)
+        except Interrupted as interruption:
+            _draw_in(graph, interruption.result)
+            raise
+        _draw_in(graph, result)
+        return result
+
+    def _load(self, source: GraphSource, options: Options, progress: Progress) -> Graph:
         from gdb_ext.estimate import refuse_if_too_large
         from gdb_loaders.memory import Wanted
 
-        refuse_if_too_large(self, source, checked)
-        loaded = source.read(Wanted.by(checked), progress)
-        if getattr(checked, "scheduler", None) is not None:
-            from gdb_ext.cluster import spread
+        refuse_if_too_large(self, source, options)
+        return source.read(Wanted.by(options), progress)
 
-            return spread(self, loaded, checked, progress)
-        return self.solve(loaded, checked, progress)
+    def _solve_whole(self, graph: Graph, options: Options, progress: Progress) -> _R_co:
+        if getattr(options, "scheduler", None) is None:
+            return self.solve(graph, options, progress)
+        from gdb_ext.cluster import spread
+
+        return spread(self, graph, options, progress)
+
+
+def _draw_in(graph: Any, result: Result) -> None:
+    def render(result: Result, whole_page: bool) -> str:
+        from gdb_ext.report.page import fragment, page
+
+        return (page if whole_page else fragment)(result, graph)
+
+    object.__setattr__(result, "render", render)
 
 
 DENSEST = Procedure(

@@ -1,11 +1,14 @@
 import gzip
 
+import networkx as nx
+import pandas as pd
 import pytest
 
 import gdb_ext as gx
 from gdb_loaders.files import text
 
 NUMBERS = gx.Graph.from_edges([(1, 2), (2, 30), (30, 4)])
+BANNER = "%%MatrixMarket matrix coordinate"
 NAMES = gx.Graph.from_edges([("Zoë", "007"), ("007", "NA"), ("NA", "1e5")])
 
 
@@ -64,6 +67,8 @@ def test_ids_stay_as_typed(read, encoding, header):
         ('"Doe, J",Ann\n"Roe, R",Ann\n', ["Ann", "Doe, J", "Roe, R"]),
         ('"Doe, J"\tAnn\nRoe, R\tAnn\n', ["Ann", "Doe, J", "Roe, R"]),
         ('"a b" c\nc d\n', ["a b", "c", "d"]),
+        ("Zoë,Al\n007,Zoë\n", ["007", "Al", "Zoë"]),
+        ("a,b\n1,c\nd,2\n", ["1", "2", "a", "b", "c", "d"]),
         ("", []),
         ("source,target\n", []),
     ],
@@ -105,7 +110,15 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, messa
         ("p ds 9000000000 1\n1 2\n", "g.gr", "the limit is 100,000,000"),
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "g.gz", "Cannot read"),
         (b"1 2\n3 4\x00\x01", "g.bin", "not a text file"),
-        ("<graphml/>", "g.graphml", "graphml files are not read"),
+        ("<graphml><graph>", "g.graphml", "cannot read this as GraphML"),
+        ("graph []", "g.gml", "gml files are not read"),
+        ("1,2\n", "g.parquet", "cannot read this as Parquet"),
+        ("3 3 1\n1 2 1\n", "g.mtx", "starts with %%MatrixMarket"),
+        (f"{BANNER} real general\n9000000000 9000000000 1\n1 2 1\n", "g.mtx", "the limit is 100,000,000"),
+        (f"{BANNER} real general\n3 3 2\n1 2 1\n", "g.mtx", "promises 2 edges"),
+        (f"{BANNER} real general\n% note\n3 3 1\n1 4 1\n", "g.mtx", "line 4: expected two nodes"),
+        ("%%MatrixMarket matrix array real general\n1 1\n5\n", "g.mtx", "coordinate format"),
+        ("11 10\n" + "1 2\n" * 10, "g.txt", "skip_lines=1"),
     ],
 )
 def test_a_broken_file_names_the_cause(read, content, name, message):
@@ -124,3 +137,65 @@ def test_a_small_archive_cannot_expand_past_the_limit(read, monkeypatch):
     monkeypatch.setattr(text, "MAX_BYTES", 1000)
     with pytest.raises(gx.LimitError, match="more than 1,000 bytes"):
         read(gzip.compress(b"1 2\n" * 10_000), "g.gz")
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("1 2 1.5\n2 3 4\n2 1 1\n3 3 9\n", "g.txt"),
+        ("Weight;To;From\n1,5;2;1\n4;3;2\n1;1;2\n", "g.csv"),
+        ("3 2 \n1 2 2.5\n2 3 4\n", "gset.txt"),
+        ("% sym posweighted\n% 2 3 3\n1 2 2.5 1199\n2 3 4e0 1200\n", "out.konect"),
+        (f"{BANNER} real symmetric\r\n%\r\n\r\n3 3 2\r\n2 1 2.5\r\n3 2 +4\r\n", "g.mtx"),
+    ],
+)
+def test_weights_add_up_over_parallel_edges(read, content, name):
+    graph = read(content, name)
+    assert graph == gx.Graph.from_edges([(1, 2), (2, 3)]) and graph.weights("weight").tolist() == [2.5, 4]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b,3\nb,c,\n", r"edge \('b', 'c'\) has none"),
+        ("a,b,3\nb,c,n/a\n", "has 'n/a'"),
+        ("a;b;1,5\nb;c;1.000\n", "has '1.000'"),
+        ("from,to,km\na,b,3\n", "They have 'km'"),
+    ],
+)
+def test_a_weight_that_is_not_a_number_is_named(read, content, message):
+    with pytest.raises(gx.InputError, match=message):
+        gx.max_cut(read(content), weight="weight")
+
+
+def test_the_sides_of_a_bipartite_file_stay_apart(read):
+    expected = gx.Graph.from_edges([("L1", "R1"), ("L1", "R2"), ("L2", "R3")])
+    assert read("% bip unweighted\n1 1\n1 2\n2 3\n", "out.x") == expected
+    assert read(f"{BANNER} pattern general\n2 3 3\n1 1\n1 2\n2 3\n", "g.mtx") == expected
+
+
+def test_parquet(read):
+    table = pd.DataFrame({"km": [1, 2, 3], "Target": [2.0, 30, 4], "Source": [1, 2, 30]}, index=[7, 9, 8])
+    assert read(table.to_parquet(), "g.parquet") == read(gzip.compress(table.to_parquet()), "g.parquet.gz") == NUMBERS
+    assert read(table.to_parquet(), "g.parquet").weights("km").tolist() == [1, 2, 3]
+    names = pd.DataFrame({"u": pd.Categorical(["Zoë", "007", "NA"]), "v": ["007", "NA", "1e5"]})
+    assert read(names.to_parquet(), "g.parquet") == NAMES
+    with pytest.raises(gx.InputError, match="row 2: an edge needs two nodes"):
+        read(table.assign(Source=[1, None, 3]).to_parquet(), "g.parquet")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_graphml_keeps_attributes_and_isolated_nodes(read, encoding):
+    graph = nx.MultiDiGraph([(1, 2, {"km": 2}), (1, 2, {"km": 3}), (3, 2, {"km": 1})])
+    graph.add_nodes_from(
+        (n, {"rent": 9 if n == 2 else 1, "labels": ":Site:Old" if n < 4 else ":Site"}) for n in range(1, 5)
+    )
+    found = read("\n".join(nx.generate_graphml(graph)).encode(encoding), "g.graphml")
+    assert found.weights("km").tolist() == [5, 1] and gx.dominating_set(found, cost="rent").nodes == [1, 3, 4]
+    assert gx.dominating_set(found, target_labels="Old").nodes == [2]
+
+
+def test_graphml_with_a_second_graph_is_refused(read):
+    one = '<graph edgedefault="undirected"><edge source="a" target="b"/></graph>'
+    with pytest.raises(gx.InputError, match="it has 2 edges, but NetworkX reads 1"):
+        read(f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{one}{one}</graphml>', "g.graphml")

@@ -13,6 +13,7 @@ import click
 import gdb_ext as gx
 from gdb_ext.cli import display
 from gdb_ext.cli.parameters import FILE, given, options_of
+from gdb_ext.text import headline
 from gdb_loaders.files.options import FileOptions
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def _tour(database: Database, title: str, label: str, graph: gx.Graph) -> None:
         with display.progress_display() as progress:
             result = solve(selection, progress=progress, **arguments)
             selection.write(result, name, progress=progress)
-        click.echo(f"\n  {display.headline(result)}")
+        click.echo(f"\n  {headline(result)}")
         click.echo("    " + " > ".join(f"{stage.name} ({stage.device}) {stage.size:,}" for stage in result.stages))
         query = f"MATCH (n:{label}) WHERE n.{name} RETURN count(n), collect(n.id)[..5]"
         [(count, some)] = database.driver.execute_query(query).records

@@ -15,9 +15,11 @@ from gdb_ext.cli.batch import BATCH_OPTIONS, run_batch
 from gdb_ext.cli.parameters import FILE, JSON, given, options_of
 from gdb_ext.cli.source import SOURCE_OPTIONS, check_output, check_source, open_graph
 from gdb_ext.table import DENSEST, Procedure
+from gdb_ext.text import headline, printable
 from gdb_loaders.files.options import FileOptions
 from gdb_procedures.errors import Interrupted
 from gdb_procedures.options import holds_nodes
+from gdb_procedures.progress import Step
 from gdb_procedures.results import Result
 
 _DELIVERY = [
@@ -26,6 +28,7 @@ _DELIVERY = [
     click.Option(["--estimate"], is_flag=True, help="Only say how much memory the run would take."),
     JSON,
     click.Option(["--output"], type=FILE, help="Save the nodes as CSV, or everything if the name ends in .json."),
+    click.Option(["--report"], type=FILE, help="Save a page of HTML that shows the answer in its graph."),
 ]
 
 
@@ -82,6 +85,9 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
             if writes:
                 graph.check_properties(list(writes.values()), options.get("cost"))
             result = procedure.run(graph, options, progress)
+            if values["report"] is not None:
+                progress(Step("Drawing"))
+                values["report"].write_text(result.to_html(), encoding="utf-8")
             for column, name in writes.items():
                 summary = graph.write(result, name, values=column, overwrite=values["overwrite"], progress=progress)
                 written["write" if column is None else f"write_{column}"] = summary
@@ -89,7 +95,7 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
         _show(interruption.result, {}, {**values, "output": None})
         display.note("That is the best answer so far. Nothing was written.")
         raise
-    except gx.GdbExtError:
+    except (gx.GdbExtError, OSError):
         if result is not None:  # The write failed, which must not cost the answer.
             _show(result, written, values)
         raise
@@ -114,8 +120,13 @@ def _check_combination(values: dict[str, Any], writes: list[str]) -> None:
     check_source(values, writing=bool(writes))
     if values["overwrite"] and not writes:
         raise click.UsageError("--overwrite needs --write.")
-    if values["output"] is not None:
-        check_output(values["output"], values)
+    if values["report"] is not None and (values["estimate"] or values.get("queries")):
+        raise click.UsageError("--report shows one answer, so it cannot go with --estimate or --queries.")
+    outputs = [values[name].resolve() for name in ("output", "report") if values[name] is not None]
+    if len(set(outputs)) < len(outputs):
+        raise click.UsageError("--output and --report need a file each.")
+    for output in outputs:
+        check_output(output, values)
 
 
 def _show(result: Result, written: dict[str, Any], values: dict[str, Any]) -> None:
@@ -133,7 +144,7 @@ def _show(result: Result, written: dict[str, Any], values: dict[str, Any]) -> No
     if values["as_json"]:
         click.echo(display.as_json(everything))
     elif output is None and rows:
-        click.echo("\n".join("\t".join(map(display.printable, row)) for row in rows))
+        click.echo("\n".join("\t".join(map(printable, row)) for row in rows))
     if output is not None:
         text = (
             display.as_json(everything) + "\n" if output.suffix.lower() == ".json" else display.as_csv([header, *rows])
@@ -141,7 +152,7 @@ def _show(result: Result, written: dict[str, Any], values: dict[str, Any]) -> No
         output.write_text(text, encoding="utf-8", newline="")
     if values["as_json"]:
         return
-    display.note(display.headline(result))
+    display.note(headline(result))
     if facts:
         display.note(
             f"The coordinates use {len(facts['landmarks']):,} landmarks, "

@@ -19,7 +19,7 @@ SELECTION_OPTIONS = [
     click.Option(["--query"], help="Select what this read-only Cypher returns as source and target."),
 ]
 SOURCE_OPTIONS = [
-    click.Option(["--file"], type=FILE, help="Read the graph from an edge list, CSV or PACE file, not from Neo4j."),
+    click.Option(["--file"], type=FILE, help="Read the graph from a file, such as CSV, and not from Neo4j."),
     *SELECTION_OPTIONS,
     ENV_FILE,
 ]
@@ -43,7 +43,7 @@ def check_source(values: dict[str, Any], *, writing: bool = False) -> None:
 def check_output(output: Path, values: dict[str, Any]) -> None:
     inputs = (values.get(name) for name in ("file", "env_file", "weights", "branching_weights", "queries"))
     if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
-        raise click.UsageError("--output would replace an input file.")
+        raise click.UsageError(f"Saving {output} would replace an input file.")
     if not os.access(output if output.exists() else output.parent, os.W_OK):
         raise click.UsageError(f"Cannot write {output}.")
 

@@ -53,7 +53,8 @@ def subset(graph: Graph, nodes: Sequence[Any] | None, labels: Sequence[str] | No
 
 def not_loaded(kind: str, name: str) -> InputError:
     return InputError(
-        f"This graph was read without {name!r}. Files have no node {kind}; from Neo4j, use load({kind}=[{name!r}])."
+        f"This graph was read without {name!r}. Of files, only GraphML has node {kind}. "
+        f"From Neo4j, use load({kind}=[{name!r}])."
     )
 
 

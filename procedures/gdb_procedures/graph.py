@@ -35,7 +35,10 @@ class EdgeList(NamedTuple):
     ends: Array
     #: False where the source says that the order of an edge's ends means nothing.
     directed: bool = True
+    #: Values for each edge, and for each node.
     columns: Mapping[str, Array] = {}
+    properties: Mapping[str, Array] = {}
+    labels: Mapping[str, Bools] = {}
 
     @classmethod
     def from_pairs(cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = ()) -> Self:
@@ -53,9 +56,8 @@ class EdgeList(NamedTuple):
         return cls(id_array(first_seen), np.array(numbers[: len(ends)], np.int64).reshape(-1, 2).T)
 
     def to_graph(self) -> "Graph":
-        graph = Graph.from_pages(
-            self.ids, [self.ends], edge_data=EdgeData(self.ends, self.columns) if self.columns else None
-        )
+        data = EdgeData(self.ends, self.columns) if self.columns else None
+        graph = Graph.from_pages(self.ids, [self.ends], None, self.properties, self.labels, data)
         return graph if self.directed else replace(graph, outgoing=None)
 
 

@@ -83,6 +83,21 @@ class Result:
     origin: Origin | None = field(default=None, repr=False, compare=False)
     derive: Callable[[str], Column] | None = field(default=None, repr=False, compare=False)
 
+    #: Makes HTML of the result with its graph: a whole page, or a part of one.
+    render: Callable[[Result, bool], str] | None = field(default=None, repr=False, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "render": None}  # It may hold a connection.
+
+    def _repr_html_(self) -> str | None:
+        return self.render(self, False) if self.render else None
+
+    def to_html(self) -> str:
+        """A page that needs no other file: the answer in its graph, its bound, and the run's progress."""
+        if self.render is None:
+            raise InputError("This result was copied or came from a batch, so it has no graph to draw.")
+        return self.render(self, True)
+
     @property
     def size(self) -> int:
         return len(self.nodes)

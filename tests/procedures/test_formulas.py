@@ -21,7 +21,10 @@ ROWS = {"pairs": [{"nodes": [0, 1], "coefficient": 2}, {"nodes": 2, "without": [
     ("formula", "meaning"),
     [
         ("sum(n.size * x[n] for n in nodes)", lambda a, b, c, d: a + 2 * b + 3 * c + 4 * d),
-        ("sum(n['odd name'] * x[n] for n in nodes('Leaf') if n.size > 2 or n == 1)", lambda a, b, c, d: 2 * (b + c + d)),
+        (
+            "sum(n['odd name'] * x[n] for n in nodes('Leaf') if n.size > 2 or n == 1)",
+            lambda a, b, c, d: 2 * (b + c + d),
+        ),
         ("sum(n.rent * x[n] for n in nodes if n.rent != None and n.rent > 1)", lambda a, b, c, d: 7 * b),
         ("sum(w * (x[a] - x[b]) ** 2 for a, b, w in edges)", lambda a, b, c, d: 2 * (a != b) + 3.5 * (a != c)),
         ("sum(any(x[m] for m in around(n)) for n in nodes)", lambda a, b, c, d: (a | b | c) + (a | b) + (a | c) + d),
@@ -29,7 +32,10 @@ ROWS = {"pairs": [{"nodes": [0, 1], "coefficient": 2}, {"nodes": 2, "without": [
         ("sum(x[m] / degree(n) for n in nodes for m in neighbors(n))", lambda a, b, c, d: (b + c) / 2 + 2 * a),
         ("sum(sqrt(sum(x[m] for m in around(n))) for n in nodes('Hub'))", lambda a, b, c, d: (a + b + c) ** 0.5),
         ("min(x[0] + x[1] + x[2], 2) - max(x[0], 3 * x[3])", lambda a, b, c, d: min(a + b + c, 2) - max(a, 3 * d)),
-        ("2 ** (x[0] + x[1]) / (1 + x[2]) + (x[0] - 2 * x[3]) ** 3", lambda a, b, c, d: 2 ** (a + b) / (1 + c) + (a - 2 * d) ** 3),
+        (
+            "2 ** (x[0] + x[1]) / (1 + x[2]) + (x[0] - 2 * x[3]) ** 3",
+            lambda a, b, c, d: 2 ** (a + b) / (1 + c) + (a - 2 * d) ** 3,
+        ),
         ("(1 - x[0]) * x[0] + sum(1 for n in nodes('Leaf'))\n + cos(0)", lambda *_: 4),
         ("3 - pairs", lambda a, b, c, d: 3 - 2 * a * b - c * (1 - d) - b * c * d),
         (gx.apply(math.erf, x[0] - ~x[1]) + 1 / (2 + x[2]), lambda a, b, c, d: math.erf(a + b - 1) + 1 / (2 + c)),

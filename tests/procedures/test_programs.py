@@ -89,18 +89,30 @@ def random_program(seed):
 
     def polynomial(length, degree):
         terms = [
-            (random.integers(-9, 10) / (1, 4, 10)[seed % 3], random.integers(count, size=(size := random.integers(1, degree + 1))), random.random(size) < 0.3)
+            (
+                random.integers(-9, 10) / (1, 4, 10)[seed % 3],
+                random.integers(count, size=(size := random.integers(1, degree + 1))),
+                random.random(size) < 0.3,
+            )
             for _ in range(length)
         ]
-        return lambda v: sum(c * math.prod(1 - v[i] if off else v[i] for i, off in zip(*rest, strict=True)) for c, *rest in terms)
+        return lambda v: sum(
+            c * math.prod(1 - v[i] if off else v[i] for i, off in zip(*rest, strict=True)) for c, *rest in terms
+        )
 
     objective = polynomial(random.integers(1, 20), random.integers(1, 6))
-    rows = [(polynomial(random.integers(1, 10), random.integers(1, 4)), random.integers(3)) for _ in range(random.integers(4))]
+    rows = [
+        (polynomial(random.integers(1, 10), random.integers(1, 4)), random.integers(3))
+        for _ in range(random.integers(4))
+    ]
     bounds = [row(random.integers(2, size=count).tolist()) - (random.random() < 0.1) for row, _ in rows]
 
     def constraints(v, slack=0):
         sides = [(row(v) - bound, sense) for (row, sense), bound in zip(rows, bounds, strict=True)]
-        return [a <= slack if sense == 0 else a >= -slack if sense == 1 else abs(a) <= slack if slack else a == 0 for a, sense in sides]
+        return [
+            a <= slack if sense == 0 else a >= -slack if sense == 1 else abs(a) <= slack if slack else a == 0
+            for a, sense in sides
+        ]
 
     feasible = {tuple(v): objective(v) for v in product((0, 1), repeat=count) if all(constraints(v, 1e-9))}
     return gx.Graph.from_edges([], range(count)), objective(x), constraints(x), feasible
@@ -114,7 +126,7 @@ def check(seed, *, best=True, **options):
     except gx.InfeasibleError as error:
         assert error.constraints and (not feasible or not (best or error.proven)), seed
         assert error.proven or not best, seed
-        return
+        return None
     optimum = pick(feasible.values())
     assert feasible[tuple(int(i in result.nodes) for i in range(graph.node_count))] == pytest.approx(result.objective)
     assert result.lower_bound - 1e-9 <= optimum <= result.upper_bound + 1e-9, seed

@@ -1,1 +1,1 @@
-"""Edge lists, CSV and PACE files. The readers are imported on use, as they load pyarrow."""
+"""Graphs in files. The readers are imported on use, as they load pyarrow."""

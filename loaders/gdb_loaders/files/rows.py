@@ -33,14 +33,18 @@ class Rows:
     start: Longs
     width: Longs
     line: Longs
-    #: Split at runs of white space, so that an empty field cannot hold its place.
-    spaced: bool
+    delimiter: str
+
+    @property
+    def spaced(self) -> bool:
+        """Split at runs of white space, so that an empty field cannot hold its place."""
+        return self.delimiter == " "
 
     def __len__(self) -> int:
         return len(self.line)
 
     def __getitem__(self, which: Array | slice) -> "Rows":
-        return Rows(self.fields, self.start[which], self.width[which], self.line[which], self.spaced)
+        return Rows(self.fields, self.start[which], self.width[which], self.line[which], self.delimiter)
 
     def row(self, i: int) -> list[str]:
         fields: list[str] = self.fields[self.start[i] : self.start[i] + self.width[i]].to_pylist()
@@ -74,7 +78,7 @@ def split_rows(text: str, options: FileOptions) -> Rows:
     else:
         lists = pc.split_pattern(lines, delimiter)
     ends = lists.offsets.to_numpy().astype(np.int64)
-    return Rows(pc.utf8_trim_whitespace(lists.values), ends[:-1], np.diff(ends), number, delimiter == " ")
+    return Rows(pc.utf8_trim_whitespace(lists.values), ends[:-1], np.diff(ends), number, delimiter)
 
 
 def _delimiter(lines: pa.Array) -> str:

@@ -1,12 +1,12 @@
 """Find the two columns of an edge list, and read its ids as they were typed."""
 
 import re
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gdb_loaders.files.columns import edges_between, further_columns
 from gdb_loaders.files.options import FileOptions
 from gdb_loaders.files.rows import LineError, Rows, matches
 from gdb_procedures.errors import InputError, listed
@@ -29,13 +29,10 @@ _USUAL_HEADERS = [
 _NOT_NODE_HEADERS = {"", "id", "edge", "index", "row", "no", "time", "timestamp", "date", "weight"}
 _HEADER_ROWS = 30
 _NUMBER = r"^[+-]?\d+(\.\d*)?$"
-_PLAIN_INTEGER = r"^(0|-?[1-9]\d*)$"
 
 
 def table_edges(rows: Rows, options: FileOptions) -> EdgeList:
-    if (options.source is None) != (options.target is None):
-        raise InputError("give both source and target, or neither.")
-    rows, columns, header_width = _below_header(rows, options)
+    rows, columns, header = _below_header(rows, options)
     if options.comments == "auto":
         rows = _without_comments(rows, columns)
     tails, heads = (rows.column(column) for column in columns)
@@ -47,14 +44,17 @@ def table_edges(rows: Rows, options: FileOptions) -> EdgeList:
             f"an edge needs two nodes, but this row has {rows.row(at)!r:.80}. "
             "Mend the row, or give the delimiter or skip_lines.",
         )
-    ends = pa.concat_arrays([tails, heads])
-    if matches(ends, _PLAIN_INTEGER).all():
-        with suppress(pa.ArrowInvalid):  # Beyond 64 bits, which Neo4j could not store.
-            return EdgeList.from_pairs(ends.cast(pa.int64()).to_numpy().reshape(2, -1).T)
+    edges = edges_between(tails, heads)._replace(columns=further_columns(rows, columns, header))
+    if edges.ids.dtype != object:
+        if header is None and options.header == "auto" and _starts_with_counts(edges):
+            raise LineError(
+                rows.line[0],
+                "this could be an edge, or the numbers of nodes and edges. "
+                f"If it is an edge, give header=no; if not, give skip_lines={rows.line[0]}.",
+            )
+        return edges
     # Among text ids, a row of another width means a name that holds the delimiter, or a stray line of prose.
-    uneven = (
-        rows.width != np.bincount(rows.width).argmax() if rows.spaced or not header_width else rows.width > header_width
-    )
+    uneven = rows.width != np.bincount(rows.width).argmax() if rows.spaced or not header else rows.width > len(header)
     if uneven.any():
         at = int(uneven.argmax())
         raise LineError(
@@ -62,9 +62,25 @@ def table_edges(rows: Rows, options: FileOptions) -> EdgeList:
             f"this row has {rows.width[at]} fields, unlike the others: {rows.row(at)!r:.80}. "
             "Quote names that hold the delimiter, or give the delimiter or skip_lines.",
         )
-    coded = ends.dictionary_encode()
-    ids = coded.dictionary.to_numpy(zero_copy_only=False)
-    return EdgeList(ids, coded.indices.to_numpy().reshape(2, -1))
+    return edges
+
+
+def _starts_with_counts(edges: EdgeList) -> bool:
+    if (count := edges.ends.shape[1] - 1) < 10:
+        return False
+    nodes, claimed = edges.ids[edges.ends[:, 0]]
+    return bool(claimed == count and count != nodes >= edges.ids[edges.ends[:, 1:].max()])
+
+
+def edge_columns(names: list[str], options: FileOptions) -> tuple[int, int]:
+    """Which columns of a header hold the edges."""
+    if columns := _named_columns(names, options):
+        return columns
+    if options.source is not None:
+        raise InputError(f"it has no columns {options.source!r} and {options.target!r}, but {listed(names, 12)}.")
+    if len(names) < 2 or (len(names) > 2 and re.sub(r"[\W_]|(?<=.)id$", "", names[0].casefold()) in _NOT_NODE_HEADERS):
+        raise InputError(f"it is not clear which of {listed(names, 12)} hold the edges. Give source and target.")
+    return 0, 1
 
 
 def _plain(name: str) -> str:
@@ -85,10 +101,10 @@ def _named_columns(row: list[str], options: FileOptions) -> tuple[int, int] | No
     return next(((names.index(a), names.index(b)) for a, b in pairs if a in names and b in names), None)
 
 
-def _below_header(rows: Rows, options: FileOptions) -> tuple[Rows, tuple[int, int], int]:
-    """The data rows, their two columns, and the header's width or 0."""
+def _below_header(rows: Rows, options: FileOptions) -> tuple[Rows, tuple[int, int], list[str] | None]:
+    """The data rows, their two columns, and the header if there is one."""
     if options.header == "no" or len(rows) == 0:
-        return rows, (0, 1), 0
+        return rows, (0, 1), None
     for i in range(min(len(rows), _HEADER_ROWS)):
         row = rows.row(i)
         if columns := _named_columns(row, options):
@@ -101,7 +117,7 @@ def _below_header(rows: Rows, options: FileOptions) -> tuple[Rows, tuple[int, in
                         "this looks like a header, but what stands above it looks like edges. "
                         "If it is a header, give skip_lines; if it is an edge, give header=no.",
                     )
-            return body, columns, len(row)
+            return body, columns, row
     if options.source is not None:
         raise InputError(
             f"no header has the columns {options.source!r} and {options.target!r}. "
@@ -109,7 +125,7 @@ def _below_header(rows: Rows, options: FileOptions) -> tuple[Rows, tuple[int, in
         )
     text_rows = 1 if options.header == "yes" else _text_above_numbers(rows)
     if text_rows == 0:
-        return rows, (0, 1), 0
+        return rows, (0, 1), None
     if any(_is_edge(rows, above, text_rows) for above in range(text_rows - 1)):
         raise LineError(
             rows.line[0],
@@ -117,15 +133,11 @@ def _below_header(rows: Rows, options: FileOptions) -> tuple[Rows, tuple[int, in
             "If they are titles, give skip_lines; if they are edges, give header=no.",
         )
     header = rows.row(text_rows - 1)
-    if (
-        not rows.spaced
-        and len(header) > 2
-        and re.sub(r"[\W_]|(?<=.)id$", "", header[0].casefold()) in _NOT_NODE_HEADERS
-    ):
-        raise InputError(f"it is not clear which of {listed(header, 12)} hold the edges. Give source and target.")
+    if not rows.spaced and len(header) > 2:
+        edge_columns(header, options)
     if options.header == "auto":
         log.info("Line %d was taken for a header: %s", rows.line[text_rows - 1], listed(header))
-    return rows[text_rows:], (0, 1), len(header)
+    return rows[text_rows:], (0, 1), header
 
 
 def _is_edge(rows: Rows, i: int, like: int) -> bool:
@@ -142,8 +154,11 @@ def _text_above_numbers(rows: Rows) -> int:
     )
     count = int(top.argmin())
     below = slice(count, count + 1000)
-    numeric = matches(first[below], _NUMBER) | matches(second[below], _NUMBER) | matches(first[below], "^[#%]")
-    return count if numeric.all() else 0
+    comment = matches(first[below], "^[#%]")
+    if not count or not any((matches(each[below], _NUMBER) | comment).all() for each in (first, second)):
+        return 0
+    names = pa.array(rows.row(count - 1)[:2], first.type)  # A header's names are no node's id.
+    return 0 if any(pc.any(pc.is_in(each[count:], names)).as_py() for each in (first, second)) else count
 
 
 def _without_comments(rows: Rows, columns: tuple[int, int]) -> Rows:

@@ -36,7 +36,8 @@ def weighted_edges(access: Access, scope: Scope, weight: str) -> EdgeData:
     """The ids of each relationship's ends, with a property of it; or those of a query's rows, with a column."""
     if scope.query is None:
         ends = any_of(scope.labels)
-        rows = f"MATCH (a{ends})-[r{any_of(scope.types)}]->(b{ends}) WITH id(a) AS source, id(b) AS target, r.{quote(weight)} AS weight"
+        rows = f"MATCH (a{ends})-[r{any_of(scope.types)}]->(b{ends}) "
+        rows += f"WITH id(a) AS source, id(b) AS target, r.{quote(weight)} AS weight"
     else:
         rows = f"{_edge_rows(access, scope, weight)}, {quote(weight)} AS weight"
     with _shaped(_SHAPE):

@@ -22,7 +22,7 @@ from gdb_procedures.results import ProgramResult
 
 _R = TypeVar("_R", bound=ProgramResult)
 #: Up to so many factors SCIP gets a quick try at a proof; and up to so many, at feasibility when the search failed.
-_SMALL, _SMALL_IF_INFEASIBLE, _NODE_LIMIT = 500, 20_000, 200
+_SMALL, _SMALL_IF_INFEASIBLE, _NODE_LIMIT = 500, 5000, 200
 #: The search before a proof, in its unit of work.
 _BRIEF = 2e8
 
@@ -79,14 +79,19 @@ class _Run:
         if self._open() and options.refine == "search":
             self._enumerate()
         until_stall = options.time_limit is None or options.method == "exact"
-        small = self.program.entries() <= _SMALL and options.refine == "search" and options.method != "exact"
-        self._refine(until_stall or small, brief=options.method == "exact")
+
+        def worth_a_try() -> bool:
+            most = _SMALL_IF_INFEASIBLE if search.violated else _SMALL
+            return options.refine == "search" and self.program.entries() <= most
+
+        if until_stall or worth_a_try():
+            self._refine(True, brief=options.method == "exact" or not until_stall)
         if self._open() and options.method == "exact":
             self._prove(None)
-        elif self._open() and (small or (search.violated and self.program.entries() <= _SMALL_IF_INFEASIBLE)):
+        elif self._open() and worth_a_try() and not budget.spent:
             self._prove(_NODE_LIMIT)
-            if not until_stall:
-                self._refine(False)
+        if not until_stall:
+            self._refine(False)
         chosen = self._chosen()
         if (failing := self.program.constraints.failing(chosen)).any():
             raise self._infeasible(failing, self.proven)

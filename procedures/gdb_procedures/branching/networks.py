@@ -49,8 +49,8 @@ def _message_passing_shapes(row_features: int, column_features: int) -> Shapes:
 def folklore(weights: Weights, rows: Any, columns: Any, matrix: Any) -> Any:
     """The second-order folklore network: a state for each row and column, s, and for each pair of columns, t.
 
-    s[i, j] gathers from s[i, k] and t[k, j] over all k, and t[j, k] from s[i, j] and s[i, k] over all i. Each message is
-    a product of two learnt functions, so that gathering is a matrix product for each channel.
+    s[i, j] gathers from s[i, k] and t[k, j] over all k, and t[j, k] from s[i, j] and s[i, k] over all i. Each
+    message is a product of two learnt functions, so that gathering is a matrix product for each channel.
     """
 
     def by_channel(name: str, state: Any, real: Any) -> Any:
