@@ -13,6 +13,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from gdb_ext.text import printable
+from gdb_procedures.arrays import Array
 
 MEMBER, ANCHOR, REFERENCE, OTHER, _INK = "#d55e00", "#111111", "#0072b2", "#c3c9d0", "#333333"
 _STYLE: Any = {
@@ -32,6 +33,24 @@ def _svg(figure: Figure) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
+def _spread(hops: Array) -> Array:
+    """Points whose distances resemble the hops: classical scaling, then a fixed number of steps that lower the stress.
+
+    NetworkX's own stress layout has no limit on its steps, and takes half a minute on a path.
+    """
+    count, squares = len(hops), hops**2
+    values, vectors = np.linalg.eigh(squares - squares.mean(0) - squares.mean(1)[:, None] + squares.mean())
+    start = (vectors * np.sqrt(abs(values) / 2))[:, [0, min(count - 1, 1)]]
+    points, weight = (
+        (start + np.random.default_rng(0).normal(0, 0.1, (count, 2))) @ [1, 1j],
+        1 / (squares + np.eye(count)),
+    )
+    for _ in range(120):
+        apart = points[:, None] - points
+        points = (weight @ points + (weight * hops * apart / (abs(apart) + 1e-9)).sum(1)) / weight.sum(1)
+    return np.stack([points.real, points.imag], 1)
+
+
 def _layout(graph: Any) -> dict[Hashable, Any]:
     """Each component on its own, packed in rows, the largest first."""
     places, left, top, row_height = {}, 0.0, 0.0, 0.0
@@ -39,16 +58,12 @@ def _layout(graph: Any) -> dict[Hashable, Any]:
     width = 1.25 * sum((len(part) ** 0.5 + 0.6) ** 2 for part in parts) ** 0.5
     for part in parts:
         nodes = [node for node in graph if node in part]
-        own = nx.convert_node_labels_to_integers(nx.Graph(graph.subgraph(nodes)), label_attribute="node")
-        points = np.array(list(nx.kamada_kawai_layout(own).values()))
-        points = (points - points.mean(0)) @ np.linalg.eigh(points.T @ points)[1][:, ::-1]  # The long way across.
-        points = (points - points.min(0)) * (len(part) ** 0.5 - 1) / max(np.ptp(points), 1e-9)
+        points = _spread(nx.floyd_warshall_numpy(graph.subgraph(nodes), nodes))
+        points = (points - points.min(0)) * (len(part) ** 0.5 - 1) / max(np.ptp(points, axis=0).max(), 1e-9)
         size = points.max(0) + 0.6
         if left and left + size[0] > width:
             left, top, row_height = 0.0, top + row_height, 0.0
-        places |= {
-            node: point + np.array([left, top]) for (_, node), point in zip(own.nodes("node"), points, strict=True)
-        }
+        places |= dict(zip(nodes, points + np.array([left, top]), strict=True))
         left, row_height = left + size[0], max(row_height, size[1])
     return places
 

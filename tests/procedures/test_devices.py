@@ -63,6 +63,12 @@ def test_embeddings_are_learnt_on_the_device(gpu, monkeypatch):
     assert result.vectors.shape == (60, 32) and result.stages[-1].device == "cuda"
 
 
+def test_a_program_is_learnt_on_the_device(gpu, monkeypatch):
+    monkeypatch.setattr("gdb_procedures.neural.hypergraph._STEPS", (30, 30))
+    result = gx.max_coverage(GRAPH, 8, method="gnn", refine="none")
+    assert result.size <= 8 and result.objective >= 30 and result.stages[-1].device == "cuda"
+
+
 def test_weights_trained_on_the_device_load_on_the_cpu(gpu, tmp_path):
     training.train(tmp_path / "weights", graphs=2, steps=40, seed=0, device="cuda")
     assert nx.is_dominating_set(

@@ -31,6 +31,10 @@ class Landscape(NamedTuple):
     #: By variable, its constraints.
     slot_start: Indices
     slot_row: Indices
+    #: By slot, its variable; and by constraint, its terms of degree 2 and more.
+    slot_variable: Indices
+    row_start: Indices
+    row_terms: Indices
     low: Floats
     high: Floats
 
@@ -51,9 +55,9 @@ class State(NamedTuple):
 class Walk(NamedTuple):
     """What one thread's search keeps besides its state."""
 
-    #: For each constraint, the price of a unit below `low` and of one above `high`; and the least price.
+    #: For each constraint, the price of a unit below `low` and of one above `high`; and the first price.
     price: Floats
-    floor: Floats
+    opening: Floats
     best: Bytes
     #: The objective of `best`, or infinity before a feasible one is found.
     record: Floats
@@ -81,12 +85,14 @@ def laid_out(program: Program) -> tuple[Landscape, State]:
     users, plain = variable[long.literals >> 1], 1 - (long.literals & 1)
     order = np.argsort(users, kind="stable")
     false_codes = np.bitwise_xor.accumulate(np.append(0, long.literals * plain))[long.start]
+    inside = np.flatnonzero(long.literals[long.start[:-1]] >= 2 * n)
     landscape = Landscape(
         *_indices(pairs.indptr, pairs.indices),
         pairs.data,
         long.coefficient,
         *_indices(long.start, long.literals, _starts(users, n), long.owner[order], long.literals[order]),
-        *_indices(_starts(slots >> 32, n), slots & 0xFFFFFFFF),
+        *_indices(_starts(slots >> 32, n), slots & 0xFFFFFFFF, variable),
+        *_indices(_starts(long.row[inside], rows), inside[np.argsort(long.row[inside], kind="stable")]),
         program.constraints.low,
         program.constraints.high,
     )

@@ -99,6 +99,20 @@ def changes(land: Landscape, state: State, walk: Walk, out: Floats) -> None:
 
 
 @in_place
+def _complete_a_term(land: Landscape, state: State, walk: Walk, row: int, side: int) -> None:
+    """No price draws single flips towards a product that lacks several literals, so make a helpful one true."""
+    first, count = land.row_start[row], land.row_start[row + 1] - land.row_start[row]
+    if count == 0:
+        return
+    term = land.row_terms[first + below(walk.random, count)]
+    if state.false_count[term] > 1 and (land.coefficient[term] < 0) == side:
+        for j in range(land.term_start[term], land.term_start[term + 1]):
+            v = np.int64(land.slot_variable[land.term_codes[j] >> 1])
+            if (state.step[v] < 0) == land.term_codes[j] & 1:
+                _move(land, state, walk, v)
+
+
+@in_place
 def anneal(
     land: Landscape,
     state: State,
@@ -130,7 +144,9 @@ def anneal(
         for row, activity in enumerate(state.activity):
             for side, broken in enumerate((activity < land.low[row], activity > land.high[row])):
                 price = walk.price[row, side] * (rise if broken else fall)
-                walk.price[row, side] = min(max(price, walk.floor[row]), 1e30 * walk.floor[row])
+                walk.price[row, side] = min(max(price, 1e-3 * walk.opening[row]), 1e30 * walk.opening[row])
+                if broken and price > 4 * walk.opening[row] and below(walk.random, 4) == 0:
+                    _complete_a_term(land, state, walk, row, side)
     return flips
 
 

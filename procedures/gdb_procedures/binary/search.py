@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,6 +23,8 @@ _FIRST_SWEEPS, _TEMPERATURES = 24, 48
 _PATIENCE, _SMALL_GAIN = 3, 1e-4
 #: The first temperature, in mean costs of a flip at a local optimum, and the last of the even descent from it.
 _HOT, _WARM, _EVEN_SHARE = 0.27, 0.05, 0.9
+#: Walkers take turns at these multiples of the first temperature, as some programs set much hotter than others.
+_HOTTER = (1.0, 1.4, 1.0, 3.0)
 _NEVER = np.zeros(1, np.uint8)
 
 
@@ -43,7 +46,7 @@ class Walker:
         n, prices = search.program.variables, search.prices
         self.state = State(*(each.copy() for each in search.origin))
         trail, seed = np.zeros(n // 8 + 3, np.uint32), random.integers(2**63, size=1).astype(np.uint64)
-        self.walk = Walk(np.stack([prices, prices], 1), 1e-3 * prices, np.zeros(n, np.uint8), np.ones(1), trail, seed)
+        self.walk = Walk(np.stack([prices, prices], 1), prices, np.zeros(n, np.uint8), np.ones(1), trail, seed)
         self._noise = random.standard_exponential(n + 8192, np.float32)
 
     @property
@@ -162,16 +165,19 @@ class Search:
         budget, n, sweeps, idle, work = self._budget, self.program.variables, _FIRST_SWEEPS, 0, 0.0
         self._walkers += [Walker(self, each) for each in self._seeds.spawn(self._threads - len(self._walkers))]
         heats, scale = self._temperatures()
-        pace = 0.0
+        pace, hotter = 0.0, cycle(_HOTTER)
         while not budget.spent and (self.violated or self.value > goal):
             before, started, deadline = (self.violated, self.value), budget.elapsed(), math.inf
             if budget.time_limit is not None:
                 left = 0.98 * (budget.time_limit - started)
                 if not until_stall and 0 < left < 5 * pace * sweeps:
-                    sweeps = max(int(1.3 * left / pace), _FIRST_SWEEPS)
+                    sweeps, hotter = max(int(1.3 * left / pace), _FIRST_SWEEPS), cycle(_HOTTER)
                 deadline = started + left
             sweeps = max(min(sweeps, budget.iterations_left // n), 1)
-            tasks = [partial(self._round, walker, heats, sweeps, deadline) for walker in self._walkers]
+            schedules = (heats * np.linspace(next(hotter), 1, len(heats)) for _ in self._walkers)
+            tasks = [
+                partial(self._round, *each, sweeps, deadline) for each in zip(self._walkers, schedules, strict=True)
+            ]
             answers = run_all(tasks, self._threads if sweeps * self._sweep_work > 1e6 else 1)
             pace = (budget.elapsed() - started) / sweeps
             for chosen in answers:
