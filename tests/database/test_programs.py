@@ -17,9 +17,7 @@ ROADS = "MATCH (a:Site)-[r:ROAD]->(b) RETURN [a, b] AS nodes, r.km AS coefficien
 @pytest.fixture
 def sites(db, cypher):
     """The path 0 - 1 - ... - 6, with a second road from 0 to 1, in two regions."""
-    cypher(
-        "UNWIND range(0, 6) AS i CREATE (:Site {id: i, demand: 1 + i % 2, region: CASE WHEN i < 3 THEN 'w' ELSE 'e' END})"
-    )
+    cypher("UNWIND range(0, 6) AS i CREATE (:Site {id: i, demand: 1 + i % 2, region: toString(i < 3)})")
     cypher("MATCH (a:Site), (b:Site {id: a.id + 1}) CREATE (a)-[:ROAD {km: a.id - 2}]->(b)")
     cypher("MATCH (a:Site {id: 1}), (b:Site {id: 0}) CREATE (a)-[:ROAD {km: 2.5}]->(b), (:Other)")
     return db.graph(["Site"], ["ROAD"], key="id")

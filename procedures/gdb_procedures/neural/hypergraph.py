@@ -18,9 +18,9 @@ from gdb_procedures.progress import Step
 
 __all__ = ["choose_device", "propose"]
 
-_WIDTH, _LAYERS, _LEARNING_RATE = 32, 2, 0.03
+_WIDTH, _LAYERS, _LEARNING_RATE = 32, 2, 0.15
 #: The annealing weight, in typical slopes of the objective: from favouring doubt to favouring 0 and 1.
-_GAMMA = (-0.35, 0.03)
+_GAMMA = (-0.25, 0.02)
 #: Maps and steps shrink as the program grows, to keep to so many numbers in a step and in all.
 _MAPS, _STEPS = (4, 32), (150, 1000)
 _STEP_SIZE, _RUN_SIZE, _GPU_FACTOR = 4e6, 1e9, 30
@@ -120,7 +120,7 @@ def propose(
         shared = [each for each in network.parameters() if each is not network.embedding]
         groups = [{"params": [network.embedding]}, {"params": shared, "lr": _LEARNING_RATE / 30}]
         optimiser = torch.optim.Adam(groups, _LEARNING_RATE, betas=(0.9, 0.99), fused=True)
-        multipliers: Tensor | float = 1.0
+        multipliers: Tensor | float = 0.3
         for step in range(steps):
             done = max(step / steps, (budget.elapsed() - start) / seconds)
             if done >= 1 or budget.halted:
