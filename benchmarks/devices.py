@@ -30,7 +30,11 @@ def main():
         if options:
             solve(generated(family, 300, degree), method="search", max_iterations=10**5)
             result = solve(graph, method="search", time_limit=result.seconds, concurrency=8)
-        row(f"{solve.__name__}, {family} {nodes:,}", *cells, getattr(result, "objective", result.size) if options else "")
+        row(
+            f"{solve.__name__}, {family} {nodes:,}",
+            *cells,
+            getattr(result, "objective", result.size) if options else "",
+        )
 
 
 if __name__ == "__main__":

@@ -53,7 +53,8 @@ def query_terms(access: Access, query: str, numbering: Numbering, ids: Array) ->
     sides = [name for name in TERM_COLUMNS[:2] if name in returned]
     cells = {name: name for name in returned} | {name: f"[n IN [] + {name} | {_handle('n')}]" for name in sides}
     if "group" in cells:
-        cells["group"] = "CASE WHEN group IS :: NODE THEN elementId(head([] + group)) ELSE group END"
+        # The list hides the column's type from the planner, which would refuse elementId on a property.
+        cells["group"] = "CASE WHEN group IS :: NODE THEN elementId([group, 0][0]) ELSE group END"
     rows = f"{_subquery(query)} WITH {', '.join(f'{cell} AS {name}' for name, cell in cells.items())}"
     with _shaped(_TERMS_SHAPE):
         columns = dict(zip(cells, _columns(access, rows, list(cells), {}), strict=True))

@@ -12,6 +12,7 @@ from gdb_procedures.covering.problem import CoverProblem
 
 _FIRST_NODE_LIMIT = 30
 _GROWTH = 6
+_TIGHT_ENTRIES, _TIGHT_GAP = 50_000, 0.05
 #: Takes an instance, a cover, the budget and a node limit. Gives a cover, a bound, the work and the nodes.
 Solver = Callable[[Instance, Bytes, Budget, int | None], tuple[Bytes, float, int, int]]
 
@@ -43,6 +44,14 @@ def prove(problem: CoverProblem, node_limit: int | None = None, solver: Solver |
     problem.adopt(cover)
     problem.raise_bounds(bounds)
     return sum(work)
+
+
+def prove_if_tight(problem: CoverProblem) -> None:
+    """Where the relaxation nearly meets the cover, a few nodes end the proof sooner than a search would stall."""
+    if problem.core.entries <= _TIGHT_ENTRIES:
+        problem.raise_bounds(problem.relax(300))
+        if problem.cost() - problem.lower_bound() <= _TIGHT_GAP * problem.part_cost.sum():
+            prove(problem, _FIRST_NODE_LIMIT)
 
 
 class Prover:

@@ -15,6 +15,7 @@ from gdb_procedures.covering.decimate import Scorer, by_relaxation, decimate, re
 from gdb_procedures.covering.instance import Instance
 from gdb_procedures.covering.mend import HOLDING, TIE_BREAKING, mended, mended_nearby
 from gdb_procedures.covering.problem import CoverProblem
+from gdb_procedures.covering.proofs import prove_if_tight
 from gdb_procedures.covering.refine import SwapSearch, iterated_greedy
 from gdb_procedures.domination.instance import Domination, Reach, nearest_member, reach_of
 from gdb_procedures.graph import Graph
@@ -133,6 +134,10 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget, 
     if maps is None and options.refine == "search" and not problem.proven() and not budget.halted:
         with budget.stage("rounding", problem.size):
             _decode(problem, by_relaxation, problem.adopt, _steps(problem) // 2)
+
+    if options.method == "exact" and options.refine == "search" and not problem.proven():
+        with budget.stage("root", problem.size):
+            prove_if_tight(problem)
 
     if options.refine != "none" and not problem.proven() and not budget.halted:
         with budget.stage(options.refine, problem.size):
