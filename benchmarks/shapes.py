@@ -47,7 +47,7 @@ def _options(procedure, limit):
 
 def _solved(index, shape, size, limit):
     procedure = PROCEDURES[index]
-    procedure.run(generated("random", 60, 6), _options(procedure, 0.05))
+    procedure.run(generated("random", 60, 6), _options(procedure, 0.7))
     graph = gx.Graph.from_edges(_edges(shape, size), range(3))
     try:
         seconds, result = timed(procedure.run, graph, _options(procedure, limit))
