@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from gdb_ext.table import (
     DENSEST,
@@ -26,14 +26,13 @@ from gdb_procedures.results import (
     ProgramResult,
     Result,
 )
+lazy from gdb_ext.batch import answer_all
 
-_F = TypeVar("_F", bound=Callable[..., Any])
 
-
-def _with_options_of(procedure: Procedure[Result]) -> Callable[[_F], _F]:
+def _with_options_of[F: Callable[..., Any]](procedure: Procedure[Result]) -> Callable[[F], F]:
     """Show the table's options in the function's signature and help."""
 
-    def describe(function: _F) -> _F:
+    def describe(function: F) -> F:
         signature, fields = inspect.signature(function), procedure.options.model_fields
         own = [parameter for parameter in signature.parameters.values() if parameter.name != "options"]
         own += [
@@ -83,8 +82,6 @@ def anchored_densest_subgraphs(
     The queries share their fetches and use all cores, or the workers of the Dask cluster at `scheduler`.
     With `keep_errors`, a query that fails has its error in the place of a result, and the others go on.
     """
-    from gdb_ext.batch import answer_all
-
     return answer_all(graph, queries, options, scheduler, keep_errors, progress)
 
 

@@ -21,6 +21,8 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.options import Options
 from gdb_procedures.progress import Progress, Step, silent
 from gdb_procedures.results import DensestResult
+lazy from gdb_ext.cluster import outcomes, workers_at
+lazy from gdb_ext.connection import connect
 
 Answer = DensestResult | GdbExtError
 #: Queries that fetch together, and how often they do before the unfinished ones fetch on their own.
@@ -99,7 +101,7 @@ def _attempt(source: Any, query: Options) -> Answer:
         return error.with_traceback(None)
 
 
-def _locally(graph: Graph | Selection, queries: Sequence[Options]) -> Generator[list[Answer], None, None]:
+def _locally(graph: Graph | Selection, queries: Sequence[Options]) -> Generator[list[Answer]]:
     threads = min(os.cpu_count() or 1, 8)
     if isinstance(graph, Selection):
         _ = graph.local_schema  # Checks the names once, before any thread starts.
@@ -110,11 +112,7 @@ def _locally(graph: Graph | Selection, queries: Sequence[Options]) -> Generator[
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _on_cluster(
-    graph: Graph | Selection, queries: Sequence[Options], scheduler: str
-) -> Generator[list[Answer], None, None]:
-    from gdb_ext.cluster import outcomes, workers_at
-
+def _on_cluster(graph: Graph | Selection, queries: Sequence[Options], scheduler: str) -> Generator[list[Answer]]:
     with workers_at(scheduler) as (client, workers):
         if isinstance(graph, Selection):
             assert isinstance(graph.access, Bolt)
@@ -126,8 +124,6 @@ def _on_cluster(
 
 
 def _on_worker(where: Graph | _Elsewhere, queries: Sequence[Options]) -> list[Answer]:
-    from gdb_ext.connection import connect
-
     with ExitStack() as stack:
         graph: Graph | Selection
         if isinstance(where, _Elsewhere):

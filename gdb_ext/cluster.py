@@ -6,9 +6,10 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+lazy from distributed import KilledWorker
 
 from gdb_ext.table import PROCEDURES, Procedure
 from gdb_procedures.arrays import Bools
@@ -21,7 +22,6 @@ from gdb_procedures.progress import Progress, Step
 from gdb_procedures.results import CoverResult, Result, Stage
 from gdb_procedures.warm import moves, read_former
 
-_R = TypeVar("_R", bound=Result)
 _CONNECT_SECONDS = 10
 #: Options that are settled here, and reach a worker as plain lists of its own nodes.
 _SETTLED = ("cost", "candidates", "candidate_labels", "required", "forbidden", "warm_start", "scheduler")
@@ -36,7 +36,7 @@ def workers_at(address: str) -> Iterator[tuple[Any, int]]:
         raise ClusterError("A scheduler needs Dask. Install gdb-ext with its extra [dask].") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise ClusterError("Cannot reach the Dask scheduler. Its address looks like tcp://host:8786.") from None
     with client:
         if not (workers := len(client.nthreads())):
@@ -45,8 +45,6 @@ def workers_at(address: str) -> Iterator[tuple[Any, int]]:
 
 
 def outcomes(futures: Iterable[Any]) -> Iterator[Any]:
-    from distributed import KilledWorker
-
     for future in futures:
         try:
             yield future.result()
@@ -54,7 +52,7 @@ def outcomes(futures: Iterable[Any]) -> Iterator[Any]:
             raise ClusterError(f"The Dask cluster lost a task ({type(error).__name__}). See its logs.") from None
 
 
-def spread(procedure: Procedure[_R], graph: Graph, options: Options, progress: Progress) -> _R:
+def spread[R: Result](procedure: Procedure[R], graph: Graph, options: Options, progress: Progress) -> R:
     """Groups of components get a worker each, and spare workers try other seeds. The best pieces are checked here."""
     assert isinstance(options, CoverOptions)
     started, choices, former = time.monotonic(), read_choices(graph, options), read_former(graph, options)

@@ -8,6 +8,7 @@ import neo4j
 from gdb_loaders.neo4j.database import Database
 from gdb_loaders.neo4j.settings import read_settings
 from gdb_procedures.errors import InputError
+lazy from gdb_ext.server.home import Server, default_folder
 
 
 def connect(
@@ -32,8 +33,6 @@ def connect(
         return Database(uri, auth, database)  # The settings are another server's.
     if uri := uri or settings.uri:
         return Database(uri, auth or settings.auth, database or settings.database)
-
-    from gdb_ext.server.home import Server, default_folder
 
     server = Server.open(default_folder())
     if server is None or not server.running:

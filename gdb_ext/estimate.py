@@ -12,6 +12,7 @@ from gdb_procedures.errors import InputError, LimitError
 from gdb_procedures.graph import Graph
 from gdb_procedures.options import Options
 from gdb_procedures.results import Result
+lazy from gdb_procedures.domination.instance import MAX_ENTRIES
 
 _MB = 10**6
 #: Python with the compiled solvers, and what torch adds.
@@ -82,7 +83,5 @@ def _for_size(procedure: Procedure[Result], options: Mapping[str, Any], nodes: i
     if "device" in options and options.get("method") not in ("search", "exact"):
         high += _TORCH
     if options.get("radius", 1) > 1:
-        from gdb_procedures.domination.instance import MAX_ENTRIES
-
         high += _PAIR_BYTES * min(nodes**2, MAX_ENTRIES)
     return Estimate(nodes, relationships, low, high + caches)

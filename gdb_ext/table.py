@@ -1,12 +1,10 @@
 """Each procedure, declared once. Every interface derives from this table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 from gdb_procedures.errors import Interrupted
 from gdb_procedures.options import (
@@ -34,17 +32,16 @@ from gdb_procedures.results import (
     ProgramResult,
     Result,
 )
-
-if TYPE_CHECKING:
-    from gdb_loaders.memory import GraphSource
-    from gdb_procedures.graph import Graph
-
-_R_co = TypeVar("_R_co", bound=Result, covariant=True)
+lazy from gdb_ext.cluster import spread
+lazy from gdb_ext.estimate import refuse_if_too_large
+lazy from gdb_ext.report.page import fragment, page
+lazy from gdb_loaders.memory import GraphSource, Wanted
+lazy from gdb_procedures.graph import Graph
 
 
 @dataclass(frozen=True)
-class Procedure(Generic[_R_co]):
-    result: type[_R_co]
+class Procedure[R: Result]:
+    result: type[R]
     options: type[Options]
     #: Named and not imported, so that listing the procedures loads no solver.
     function: str
@@ -59,14 +56,14 @@ class Procedure(Generic[_R_co]):
         return self.result.procedure
 
     @cached_property
-    def solve(self) -> Callable[[Any, Options, Progress], _R_co]:
+    def solve(self) -> Callable[[Any, Options, Progress], R]:
         return resolve_name(self.function)  # type: ignore[no-any-return]
 
     @cached_property
     def _source(self) -> Callable[[Any], GraphSource]:
         return resolve_name("gdb_loaders.memory:as_source")  # type: ignore[no-any-return]
 
-    def run(self, graph: Any, options: Mapping[str, Any], progress: Progress = silent) -> _R_co:
+    def run(self, graph: Any, options: Mapping[str, Any], progress: Progress = silent) -> R:
         """Check the options before anything is read, then read what the procedure needs and solve."""
         checked = self.options.check(options)
         if graph is None and issubclass(self.result, ProgramResult):
@@ -85,24 +82,17 @@ class Procedure(Generic[_R_co]):
         return result
 
     def _load(self, source: GraphSource, options: Options, progress: Progress) -> Graph:
-        from gdb_ext.estimate import refuse_if_too_large
-        from gdb_loaders.memory import Wanted
-
         refuse_if_too_large(self, source, options)
         return source.read(Wanted.by(options), progress)
 
-    def _solve_whole(self, graph: Graph, options: Options, progress: Progress) -> _R_co:
+    def _solve_whole(self, graph: Graph, options: Options, progress: Progress) -> R:
         if getattr(options, "scheduler", None) is None:
             return self.solve(graph, options, progress)
-        from gdb_ext.cluster import spread
-
         return spread(self, graph, options, progress)
 
 
 def _draw_in(graph: Any, result: Result) -> None:
     def render(result: Result, whole_page: bool) -> str:
-        from gdb_ext.report.page import fragment, page
-
         return (page if whole_page else fragment)(result, graph)
 
     object.__setattr__(result, "render", render)

@@ -6,11 +6,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+lazy import networkx as nx
+
 from gdb_ext.connection import connect
 from gdb_loaders.neo4j.remote import BoltAccess
 from gdb_loaders.neo4j.scope import Scope, check_names, index_advice
 from gdb_loaders.neo4j.stored import stored_results
 from gdb_procedures.errors import GdbExtError
+lazy import gdb_ext as gx
+lazy from gdb_procedures.covering.search import search
+lazy from gdb_procedures.neural import cover_gcn
+lazy from gdb_procedures.neural.device import choose_device
 
 _OLDEST = (5, 26)
 
@@ -72,11 +78,9 @@ def _plugin(bolt: BoltAccess) -> Finding:
 
 def _device() -> Finding:
     try:
-        from gdb_procedures.neural import cover_gcn
-        from gdb_procedures.neural.device import choose_device
+        device = choose_device("auto")
     except Exception as error:
         return Finding("device", "fault", f"torch cannot be loaded ({error}). Install gdb-ext again.")
-    device = choose_device("auto")
     cover_gcn.Proposer("auto", 1, None)
     if device.type == "cpu" and shutil.which("nvidia-smi"):
         return Finding(
@@ -86,8 +90,6 @@ def _device() -> Finding:
 
 
 def _compile_cache() -> Finding:
-    from gdb_procedures.covering.search import search
-
     kernel: Any = search
     folder = kernel.stats.cache_path
     if folder is None or not os.access(folder, os.W_OK):
@@ -99,10 +101,6 @@ def _compile_cache() -> Finding:
 
 def compile_solvers() -> None:
     """Run each procedure on a graph that takes it through all its stages."""
-    import networkx as nx
-
-    import gdb_ext as gx
-
     mesh = nx.random_geometric_graph(1000, 0.06, seed=0)
     gx.anchored_densest_subgraph(mesh, anchors=[0])
     gx.dominating_set(mesh, method="search", max_iterations=100_000).values("dominator")

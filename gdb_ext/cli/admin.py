@@ -1,11 +1,9 @@
 """`gdb-ext doctor` and `gdb-ext results`."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,15 +12,14 @@ from gdb_ext.cli import display
 from gdb_ext.cli.parameters import ENV_FILE, FILE, JSON
 from gdb_ext.cli.source import SELECTION_OPTIONS
 from gdb_procedures.errors import InputError, suggestion
-
-if TYPE_CHECKING:
-    from gdb_loaders.neo4j.scope import Scope
-    from gdb_loaders.neo4j.stored import Stored
+lazy from gdb_ext.admin.doctor import compile_solvers, examine
+lazy from gdb_ext.admin.verify import fault_of
+lazy from gdb_ext.jobs.file import read_jobs
+lazy from gdb_loaders.neo4j.scope import Scope
+lazy from gdb_loaders.neo4j.stored import Stored, stored_results
 
 
 def _scope(values: dict[str, Any]) -> Scope:
-    from gdb_loaders.neo4j.scope import Scope
-
     return Scope.of(values["labels"], values["types"], values["key"], values["query"], None)
 
 
@@ -31,9 +28,6 @@ def _scope(values: dict[str, Any]) -> Scope:
 @click.option("--compile", "compiling", is_flag=True, help="Only compile the solvers, so that no run has to.")
 def doctor(jobs: Path | None, compiling: bool, env_file: Path | None, as_json: bool, **values: Any) -> None:
     """Check the connection, server, indexes, plugin, device and compile cache. Exits with 1 on a fault."""
-    from gdb_ext.admin.doctor import compile_solvers, examine
-    from gdb_ext.jobs.file import read_jobs
-
     with display.progress_display():
         if compiling:
             compile_solvers()
@@ -53,8 +47,6 @@ def results() -> None:
 
 
 def _chosen(database: gx.Database, name: str | None, values: dict[str, Any]) -> list[Stored]:
-    from gdb_loaders.neo4j.stored import stored_results
-
     found = stored_results(database.bolt, name)
     if name is not None and not found:
         known = (each.record.property for each in stored_results(database.bolt))
@@ -92,8 +84,6 @@ def list_results(name: str | None, env_file: Path | None, as_json: bool, **value
 @click.argument("name", metavar="[PROPERTY]", required=False)
 def verify(name: str | None, env_file: Path | None, as_json: bool, **values: Any) -> None:
     """Check stored results against today's graph. Exits with 3 if one no longer holds."""
-    from gdb_ext.admin.verify import fault_of
-
     with display.progress_display() as progress, gx.connect(env_file=env_file) as database:
         checked = [(_row(each), fault_of(each, progress)) for each in _chosen(database, name, values)]
     rows = [{**row, "holds": fault is None, "reason": fault} for row, fault in checked]

@@ -9,6 +9,7 @@ import gdb_ext as gx
 from gdb_ext.cli import display
 from gdb_ext.cli.parameters import FILE
 from gdb_ext.cli.source import open_graph
+lazy from gdb_loaders.files.queries import read_queries
 
 BATCH_OPTIONS = [
     click.Option(["--queries"], type=FILE, help="Answer a query for each line, and print a JSON object for each."),
@@ -18,8 +19,6 @@ BATCH_OPTIONS = [
 
 def run_batch(options: dict[str, Any], values: dict[str, Any]) -> None:
     """A query that fails has its error on its line, and the others are still answered."""
-    from gdb_loaders.files.queries import read_queries
-
     if values["queries"] is None:
         raise click.UsageError("--scheduler needs --queries.")
     if values["write"] or options.keys() & {"reference", "anchors"}:

@@ -1,23 +1,20 @@
 """`gdb-ext demo`."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import networkx as nx
 
 import gdb_ext as gx
 from gdb_ext.cli import display
 from gdb_ext.cli.parameters import FILE, given, options_of
 from gdb_ext.text import headline
 from gdb_loaders.files.options import FileOptions
-
-if TYPE_CHECKING:
-    from gdb_loaders.neo4j.database import Database
+lazy from gdb_loaders.neo4j.database import Database
 
 _SENSORS = 5000
 _SECONDS = 60
@@ -54,8 +51,6 @@ demo.params += options_of(FileOptions)
 
 
 def _examples() -> Iterator[tuple[str, str, gx.Graph]]:
-    import networkx as nx
-
     yield "Les Misérables (Knuth, 1993)", "Character", gx.Graph.from_edges(nx.les_miserables_graph().edges)
     mesh = nx.random_geometric_graph(_SENSORS, radius=(3 / _SENSORS) ** 0.5, seed=1)
     yield "A generated sensor mesh", "Sensor", gx.Graph.from_edges(mesh.edges, mesh.nodes)

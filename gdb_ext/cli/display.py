@@ -11,6 +11,8 @@ from io import StringIO
 from typing import Any
 
 import click
+lazy from rich import progress as bars
+lazy from rich.console import Console
 
 from gdb_ext.text import printable
 from gdb_procedures.progress import Progress, Step, log, silent
@@ -60,9 +62,6 @@ def progress_display() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield silent
         return
-    from rich import progress as bars
-    from rich.console import Console
-
     columns = (
         bars.SpinnerColumn(),
         bars.TextColumn("{task.description}", markup=False),
@@ -93,7 +92,7 @@ def show_rows(rows: list[dict[str, Any]], *, as_json: bool, hidden: Container[st
     names = [name for name in rows[0] if name not in hidden]
     lines = [names, *([printable("-" if row[name] is None else row[name]) for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    click.echo("\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines))
 
 
 def as_csv(rows: list[list[Any]]) -> str:

@@ -1,20 +1,18 @@
 """`gdb-ext jobs`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from gdb_ext.cli import display
 from gdb_ext.cli.parameters import FILE
 from gdb_procedures.errors import GdbExtError
-
-if TYPE_CHECKING:
-    from gdb_ext.jobs.file import JobFile
+lazy from gdb_ext.jobs.daemon import Daemon
+lazy from gdb_ext.jobs.file import JobFile, read_jobs
+lazy from gdb_ext.jobs.history import History
+lazy from gdb_ext.jobs.runner import EXIT_CODES, Run
 
 _file = click.argument("file", type=FILE)
 _history = click.option("--history", type=FILE, help="The SQLite file of runs. By default, it lies beside FILE.")
@@ -28,8 +26,6 @@ class _WrongFile(click.ClickException):
 
 
 def _read(file: Path, history: Path | None, env_file: Path | None = None, name: str | None = None) -> JobFile:
-    from gdb_ext.jobs.file import read_jobs
-
     try:
         found = read_jobs(file)
         if name is not None:
@@ -52,8 +48,6 @@ def jobs() -> None:
 @_json_logs
 def run(file: Path, parallel: int, history: Path | None, env_file: Path | None, as_json: bool) -> None:
     """Run each job on its schedule, until SIGTERM or Ctrl-C."""
-    from gdb_ext.jobs.daemon import Daemon
-
     found = _read(file, history, env_file)
     display.log_to_stderr(as_json=as_json)
     options = [f"--history={found.history}", *[f"--env-file={env_file}"] * bool(env_file), *["--json"] * as_json]
@@ -72,8 +66,6 @@ def once(file: Path, name: str, history: Path | None, env_file: Path | None, as_
     Exits with 0 on success, 1 on failure, 2 for a wrong file, 69 if the database stayed unavailable, 75 if the job
     is already running, 124 at its timeout and 130 if it is told to stop.
     """
-    from gdb_ext.jobs.runner import EXIT_CODES, Run
-
     found = _read(file, history, env_file, name)
     display.log_to_stderr(as_json=as_json)
     raise click.exceptions.Exit(EXIT_CODES[Run(found, found.job(name)).complete()])
@@ -85,8 +77,6 @@ def once(file: Path, name: str, history: Path | None, env_file: Path | None, as_
 @_json
 def list_jobs(file: Path, history: Path | None, as_json: bool) -> None:
     """Check the file, and show when each job runs next."""
-    from gdb_ext.jobs.history import History
-
     found, now, rows = _read(file, history), datetime.now(UTC), []
     for job in found.jobs.values():
         last = History(found.history).runs(job.name, 1)
@@ -110,7 +100,5 @@ def list_jobs(file: Path, history: Path | None, as_json: bool) -> None:
 @_json
 def show_history(file: Path, name: str | None, limit: int, history: Path | None, as_json: bool) -> None:
     """Show the latest runs. As JSON, they name who joined and who left."""
-    from gdb_ext.jobs.history import History
-
     runs = History(_read(file, history).history).runs(name, limit)
     display.show_rows(runs, as_json=as_json, hidden=("report", "finished"))

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gdb_ext.cli import display
+lazy from gdb_ext.plugin import install as installer
 
 _POSITIVE = click.IntRange(1, 10**8)
 
@@ -21,9 +22,7 @@ def plugin() -> None:
 @click.option("--queue", type=_POSITIVE, help="The most calls that may wait for one.  [default: 64]")
 def install(neo4j_home: Path, **limits: int | None) -> None:
     """Build the plugin and install it. Its workers will run this Python, as Neo4j's user."""
-    from gdb_ext.plugin.install import install, plugin_folder
-
     with display.progress_display() as progress:
         given = {name: value for name, value in limits.items() if value is not None}
-        jar = install(plugin_folder(neo4j_home), given, progress)
+        jar = installer.install(installer.plugin_folder(neo4j_home), given, progress)
     click.echo(f"Installed {jar}. Restart Neo4j, then try: CALL gdbext.list()")

@@ -21,6 +21,8 @@ from gdb_procedures.errors import Interrupted
 from gdb_procedures.options import holds_nodes
 from gdb_procedures.progress import Step
 from gdb_procedures.results import Result
+lazy from gdb_ext.estimate import available_bytes, estimate
+lazy from gdb_loaders.files.queries import read_members
 
 _DELIVERY = [
     click.Option(["--write"], metavar="PROPERTY", help="Store the answer: true on its nodes, or their vectors."),
@@ -57,8 +59,6 @@ def procedure_command(procedure: Procedure[Result]) -> click.Command:
 
 
 def _run(procedure: Procedure[Result], **values: Any) -> None:
-    from gdb_loaders.files.queries import read_members
-
     options = given(procedure.options, values)
     procedure.options.check(options)
     given_writes = {None: values["write"]} | {name: values[f"write_{name}"] for name in procedure.result.COLUMNS}
@@ -95,7 +95,7 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
         _show(interruption.result, {}, {**values, "output": None})
         display.note("That is the best answer so far. Nothing was written.")
         raise
-    except (gx.GdbExtError, OSError):
+    except gx.GdbExtError, OSError:
         if result is not None:  # The write failed, which must not cost the answer.
             _show(result, written, values)
         raise
@@ -103,8 +103,6 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
 
 
 def _estimate(procedure: Procedure[Result], options: dict[str, Any], values: dict[str, Any]) -> None:
-    from gdb_ext.estimate import available_bytes, estimate
-
     with display.progress_display() as progress, ExitStack() as stack:
         needed, available = estimate(procedure, open_graph(values, stack, progress), options), available_bytes()
     click.echo(

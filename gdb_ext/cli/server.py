@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from gdb_ext.cli import display
+lazy from gdb_ext.server import launch
+lazy from gdb_ext.server.home import Server, default_folder
 
 _folder = click.option(
     "--folder",
@@ -26,9 +28,6 @@ def server() -> None:
 @click.option("--plugin", is_flag=True, help="Install the plugin, to call the procedures from Cypher. It then stays.")
 def start(folder: Path | None, plugin: bool, version: str | None, port: int | None, heap: str) -> None:
     """Start the server, downloading it the first time. It keeps running until it is stopped."""
-    from gdb_ext.server import launch
-    from gdb_ext.server.home import Server, default_folder
-
     folder = folder or default_folder()
     local = Server.open(folder)
     if (
@@ -47,8 +46,6 @@ def start(folder: Path | None, plugin: bool, version: str | None, port: int | No
 @_folder
 def stop(folder: Path | None) -> None:
     """Stop the server. Its data stays."""
-    from gdb_ext.server.home import Server, default_folder
-
     local = Server.open(folder or default_folder())
     if local is None or not local.running:
         click.echo("No server is running.")
@@ -61,8 +58,6 @@ def stop(folder: Path | None) -> None:
 @_folder
 def status(folder: Path | None) -> None:
     """Say whether the server is running. Exits with 3 if it is not."""
-    from gdb_ext.server.home import Server, default_folder
-
     local = Server.open(folder or default_folder())
     click.echo("No server is running." if local is None else local.describe())
     if local is None or not local.running:

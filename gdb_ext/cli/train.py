@@ -11,6 +11,9 @@ from gdb_ext.cli.parameters import FILE, given, options_of
 from gdb_ext.cli.source import SOURCE_OPTIONS, check_output, check_source, names_a_graph, open_graph
 from gdb_loaders.files.options import FileOptions
 from gdb_procedures.options import DominationOptions
+lazy from gdb_loaders.memory import Wanted, as_source
+lazy from gdb_procedures.domination.solver import reduced_problem
+lazy from gdb_procedures.neural import branch_training, training
 
 #: Examples and steps: from scratch, to tune on one graph, and for the branching networks.
 _FROM_SCRATCH, _TUNING, _BRANCHING = (2000, 16_000), (300, 1500), (1000, 8000)
@@ -36,10 +39,6 @@ def train(output: Path, network: str, graphs: int | None, steps: int | None, **v
             raise click.UsageError("The branching networks are trained on generated graphs only.")
         _train_branching(output, graphs or _BRANCHING[0], steps or _BRANCHING[1], options)
         return
-    from gdb_loaders.memory import Wanted, as_source
-    from gdb_procedures.domination.solver import reduced_problem
-    from gdb_procedures.neural import training
-
     with display.progress_display() as progress:
         own = None
         if names_a_graph(values):
@@ -60,8 +59,6 @@ def train(output: Path, network: str, graphs: int | None, steps: int | None, **v
 
 
 def _train_branching(output: Path, graphs: int, steps: int, options: DominationOptions) -> None:
-    from gdb_procedures.neural import branch_training
-
     with display.progress_display() as progress:
         nodes = branch_training.train(
             output, graphs=graphs, steps=steps, seed=options.random_seed, device=options.device, progress=progress

@@ -24,7 +24,7 @@ class Schedule:
         self._text = _NICKNAMES.get(text.strip().lower(), text)
         try:
             self._zone = tzlocal.get_localzone() if timezone is None else ZoneInfo(timezone)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise InputError(f"There is no timezone {timezone!r}. Name one like Europe/Oslo.") from None
         if len(self._text.split()) != 5:
             raise InputError(f"The schedule {text!r} must have five fields: minute, hour, day, month and weekday.")

@@ -53,7 +53,8 @@ def _spread(hops: Array) -> Array:
 
 def _layout(graph: Any) -> dict[Hashable, Any]:
     """Each component on its own, packed in rows, the largest first."""
-    places, left, top, row_height = {}, 0.0, 0.0, 0.0
+    places: dict[Hashable, Any] = {}
+    left = top = row_height = 0.0
     parts = sorted(nx.connected_components(graph), key=len, reverse=True)
     width = 1.25 * sum((len(part) ** 0.5 + 0.6) ** 2 for part in parts) ** 0.5
     for part in parts:
@@ -84,12 +85,14 @@ def drawing(graph: Any, roles: Mapping[str, Collection[Hashable]]) -> str:
         np.array([node in roles[role] for node in nodes]) for role in ("member", "anchor", "reference")
     )
     cut = np.array([graph.nodes[node]["cut"] for node in nodes])
-    axes.scatter(
-        *points[~member].T, size * 0.6, np.where(cut[~member], "white", OTHER), edgecolors="#8a939c", linewidths=0.7
-    )
-    axes.scatter(*points[member].T, size * 1.2, MEMBER, edgecolors="white", linewidths=0.7)
-    axes.scatter(*points[reference & ~anchor].T, size * 2.6, "none", edgecolors=REFERENCE, linewidths=1.5)
-    axes.scatter(*points[anchor].T, size * 2.8, "none", marker="s", edgecolors=ANCHOR, linewidths=1.5)
+
+    def mark(which: Any, scale: float, fill: Any, **style: Any) -> None:
+        axes.scatter(points[which, 0], points[which, 1], size * scale, fill, **style)
+
+    mark(~member, 0.6, np.where(cut[~member], "white", OTHER), edgecolors="#8a939c", linewidths=0.7)
+    mark(member, 1.2, MEMBER, edgecolors="white", linewidths=0.7)
+    mark(reference & ~anchor, 2.6, "none", edgecolors=REFERENCE, linewidths=1.5)
+    mark(anchor, 2.8, "none", marker="s", edgecolors=ANCHOR, linewidths=1.5)
     named = next((each for each in (member | ~member, member | anchor, anchor) if each.sum() <= _MOST_LABELS), None)
     for i in () if named is None else np.flatnonzero(named):
         label = printable(nodes[i])

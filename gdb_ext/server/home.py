@@ -53,7 +53,7 @@ class Server:
         return self._process() is not None
 
     @classmethod
-    def open(cls, folder: Path) -> "Server | None":
+    def open(cls, folder: Path) -> Server | None:
         """The server that was created in `folder`, if there is one."""
         path = folder.resolve() / STATE_FILE
         if not path.exists():
@@ -63,7 +63,7 @@ class Server:
             if state.pop("format") > FORMAT_VERSION:
                 raise ServerError(f"{folder} was written by a newer gdb-ext. Upgrade to open it.")
             return cls(path.parent, **state)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise ServerError(f"{path} is damaged. Restore it: it holds the server's password.") from None
 
     def describe(self) -> str:

@@ -19,6 +19,7 @@ from gdb_ext.server.home import STATE_FILE, Server, write_private
 from gdb_ext.server.jars import pinned_jars
 from gdb_procedures.errors import InputError, ServerError
 from gdb_procedures.progress import Progress, Step, silent
+lazy from gdb_ext.plugin.install import install
 
 _LOCK_FILE = "start.lock"
 _START_SECONDS = 600  # Recovery after a crash replays the transaction log.
@@ -78,8 +79,6 @@ def start(
         jars = pinned_jars(release.version, progress)
         server.save()
         if plugin or (folder / "plugins" / "gdb-ext.jar").exists():  # One that is there follows an upgrade.
-            from gdb_ext.plugin.install import install
-
             install(folder / "plugins", {}, progress)
         progress(Step(f"Starting Neo4j {release.version}"))
         (folder / "conf").mkdir(exist_ok=True)
@@ -117,7 +116,7 @@ def _write_arguments(path: Path, *arguments: str) -> None:
     write_private(path, "".join(f'"{argument}"\n' for argument in escaped))
 
 
-def _java(server: Server, *arguments: str) -> "subprocess.Popen[bytes]":
+def _java(server: Server, *arguments: str) -> subprocess.Popen[bytes]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
     with (server.folder / "console.log").open("wb") as console:
         return subprocess.Popen(

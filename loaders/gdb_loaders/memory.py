@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, Self, get_args, runtime_checkable
 
 import numpy as np
+lazy import networkx
 
 from gdb_procedures.densest.source import MemorySource, NeighbourSource
 from gdb_procedures.errors import InputError
@@ -17,8 +18,6 @@ def edge_list(graph: Any) -> EdgeList:
     """The edges of a `Graph`, or of a NetworkX graph of any class, with their direction."""
     if isinstance(graph, Graph):
         return EdgeList(graph.ids, graph.edge_indices(directed=True), graph.outgoing is not None)
-    import networkx
-
     if not isinstance(graph, networkx.Graph):
         raise InputError(
             f"Expected a Neo4j selection, a gx.Graph or a NetworkX graph, not a {type(graph).__name__}. "

@@ -23,7 +23,7 @@ class Members(NamedTuple):
     #: A checksum of the value that each was given, or None if that was `true`.
     digests: Longs | None = None
 
-    def take(self, which: Bools | slice) -> "Members":
+    def take(self, which: Bools | slice) -> Members:
         guards, sums = (None if column is None else column[which] for column in (self.guards, self.digests))
         return Members(self.handles[which], self.guard_property, guards, sums)
 
@@ -95,7 +95,7 @@ class Record:
                 for group in msgpack.unpackb(zlib.decompress(details.pop("members")))
             )
             return cls(name, details.pop("selection"), members, details.pop("complete"), details)
-        except (KeyError, TypeError, ValueError, zlib.error):
+        except KeyError, TypeError, ValueError, zlib.error:
             raise WriteRefusedError(
                 f"A :GdbExtResult record of {name!r} is damaged. Delete it and the property's values, then write again."
             ) from None

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,12 +17,11 @@ from gdb_procedures.errors import Interrupted
 from gdb_procedures.progress import Progress, Step, silent
 from gdb_procedures.results import Branching, Result, Stage
 
-_T = TypeVar("_T")
 _POLL_SECONDS = 0.01
 _WRAP_UP_SECONDS = 0.8
 
 
-def in_background(work: Callable[[], _T]) -> Future[_T]:
+def in_background[T](work: Callable[[], T]) -> Future[T]:
     """Start `work` on a new thread."""
     pool = ThreadPoolExecutor(1, "gdb-ext")
     future = pool.submit(work)
@@ -98,14 +96,14 @@ class Budget:
         finally:
             self._interrupters.remove(interrupt)
 
-    def await_result(self, future: Future[_T]) -> _T | None:
+    def await_result[T](self, future: Future[T]) -> T | None:
         """The future's result, or None if the run is halted first."""
         while not self.halted:
             if wait([future], _POLL_SECONDS).done:
                 return future.result()
         return None
 
-    def supervise(self, solve: Callable[[], _T]) -> _T:
+    def supervise[T](self, solve: Callable[[], T]) -> T:
         """Run `solve`, halting it at the time limit. On Ctrl-C, raise `Interrupted` with its answer."""
         future = in_background(solve)
         try:
@@ -130,7 +128,7 @@ class Budget:
             interrupt()
 
 
-def run_all(tasks: Sequence[Callable[[], _T]], threads: int) -> list[_T]:
+def run_all[T](tasks: Sequence[Callable[[], T]], threads: int) -> list[T]:
     """The results of some tasks, in order."""
     if threads == 1 or len(tasks) < 2:
         return [task() for task in tasks]

@@ -7,7 +7,7 @@ another file's kernels call, delete the caches.
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -17,34 +17,32 @@ from numba.extending import intrinsic
 from gdb_procedures.arrays import Array, Bytes, Hashes, Longs
 from gdb_procedures.progress import log
 
-_F = TypeVar("_F", bound=Callable[..., Any])
 
-
-def _compile(function: _F, **options: Any) -> _F:
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
     try:
-        return cast(_F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     except RuntimeError:  # No folder is writable, so compile in every process.
-        return cast(_F, numba.njit(nogil=True, error_model="numpy", **options)(function))
+        return cast(F, numba.njit(nogil=True, error_model="numpy", **options)(function))
 
 
-def kernel(function: _F) -> _F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, cache on disk, and release the GIL while running."""
     return _compile(function)
 
 
-def in_place(function: _F) -> _F:
+def in_place[F: Callable[..., Any]](function: F) -> F:
     """A kernel that allocates nothing, so it can skip the reference counting of its arrays."""
     return _compile(function, _nrt=False)
 
 
-def inner(function: _F) -> _F:
+def inner[F: Callable[..., Any]](function: F) -> F:
     """A helper that allocates nothing and is called only from kernels."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
-def inline(function: _F) -> _F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """A helper that returns a slice, which an `inner` one cannot."""
-    return cast(_F, numba.njit(inline="always")(function))
+    return cast(F, numba.njit(inline="always")(function))
 
 
 @inline

@@ -1,13 +1,9 @@
 """Errors whose message is written for the user: it names the cause and, where there is one, the remedy."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from gdb_procedures.results import Result
+lazy from gdb_procedures.results import Result
 
 
 class GdbExtError(Exception):

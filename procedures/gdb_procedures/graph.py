@@ -55,7 +55,7 @@ class EdgeList(NamedTuple):
             raise InputError("An edge has a missing end (None or NaN).")
         return cls(id_array(first_seen), np.array(numbers[: len(ends)], np.int64).reshape(-1, 2).T)
 
-    def to_graph(self) -> "Graph":
+    def to_graph(self) -> Graph:
         data = EdgeData(self.ends, self.columns) if self.columns else None
         graph = Graph.from_pages(self.ids, [self.ends], None, self.properties, self.labels, data)
         return graph if self.directed else replace(graph, outgoing=None)
@@ -87,7 +87,7 @@ class Graph:
     @classmethod
     def from_edges(
         cls, edges: Iterable[Sequence[Hashable]] | Array, nodes: Iterable[Hashable] = (), **columns: Iterable[Any]
-    ) -> "Graph":
+    ) -> Graph:
         """A graph from an array of shape (m, 2) or from pairs of ids. `nodes` adds nodes without edges.
 
         Other keywords give a value for each edge, as in `weight=[2, 0.5]`.
@@ -195,7 +195,7 @@ class Graph:
         order = np.argsort(values) if self.parallel_edges else slice(None)  # Sums of floats depend on their order.
         return np.asarray(np.bincount(place[order], values[order]), np.float64)
 
-    def induced(self, inside: Bools) -> "Graph":
+    def induced(self, inside: Bools) -> Graph:
         """Whole components of the graph, without properties, labels or origin."""
         entries, place = inside.repeat(self.degrees()), (np.cumsum(inside) - 1).astype(np.int32)
         outgoing = None if self.outgoing is None else self.outgoing[entries]
@@ -278,5 +278,5 @@ def _flat_ends(edges: Iterable[Sequence[Hashable]] | Array) -> Array:
         return id_array(table.ravel())
     try:
         return id_array([node for tail, head in edges for node in (tail, head)])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Each edge must be a pair of node ids.") from None

@@ -15,6 +15,7 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.options import CoverOptions, Options, SearchOptions
 from gdb_procedures.progress import Step, log
 from gdb_procedures.warm import Former, moves
+lazy from gdb_procedures.neural.device import choose_device
 
 #: Loading torch takes seconds, so under a shorter time limit it costs `auto` quality.
 LOADING_SECONDS = 30
@@ -33,8 +34,6 @@ def check_needs(options: SearchOptions) -> None:
         return
     if options.method in ("search", "exact"):
         raise InputError(f"method={options.method!r} runs on the CPU only. Leave out the device, or choose gnn.")
-    from gdb_procedures.neural.device import choose_device
-
     choose_device("cuda")
 
 

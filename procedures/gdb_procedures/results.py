@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypedDict
+from typing import Any, ClassVar, NamedTuple, TypedDict
+
+lazy import pandas as pd
 
 from gdb_procedures.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from gdb_procedures.arrays import Array, Longs
+lazy from gdb_procedures.arrays import Array, Longs
 
 
 @dataclass(frozen=True)
@@ -129,8 +127,6 @@ class Result:
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each member."""
-        import pandas as pd
-
         return pd.DataFrame({"node": self.nodes})
 
 

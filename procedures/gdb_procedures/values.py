@@ -18,7 +18,7 @@ def as_numbers(values: Array, what: str, holder: Callable[[int], str], *, negati
         numbers = values.astype(np.float64)
     else:
         given = values.tolist()
-        kinds = {kind for kind in set(map(type, given)) if issubclass(kind, Real | Decimal) and kind is not bool}
+        kinds = {kind for kind in set(map(type, given)) if issubclass(kind, Real | Decimal)} - {bool}
         numbers = np.array([value if type(value) in kinds else np.nan for value in given], np.float64)
     if len(wrong := np.flatnonzero(~((abs(numbers) < _LARGEST) & (negative | (numbers >= 0))))):
         found = "none" if (value := values.item(wrong[0])) is None else f"{value!r:.80}"

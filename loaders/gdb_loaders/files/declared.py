@@ -88,4 +88,4 @@ def _ends(rows: Rows, first: int, header: _Header) -> np.ndarray:
     if wrong.any():
         at, most = int(wrong.argmax()), max(header.tails, header.heads)
         raise LineError(rows.line[at], f"expected two nodes from 1 to {most}, not {' '.join(rows.row(at))[:80]!r}.")
-    return ends
+    return np.asarray(ends)

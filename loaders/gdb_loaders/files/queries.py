@@ -45,5 +45,5 @@ def read_members(path: Path) -> list[str]:
     """The nodes of a result that was saved as JSON."""
     try:
         return list(map(str, json.loads(read_text(path, limit=_MAX_BYTES))["nodes"]))
-    except (json.JSONDecodeError, KeyError, TypeError):
+    except json.JSONDecodeError, KeyError, TypeError:
         raise InputError(f"{path} is not a result. Save one with --output NAME.json.") from None

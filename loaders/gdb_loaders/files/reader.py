@@ -15,6 +15,8 @@ from gdb_loaders.files.table import table_edges
 from gdb_loaders.files.text import read_bytes, read_text
 from gdb_procedures.errors import InputError, LimitError
 from gdb_procedures.graph import EdgeList, Graph
+lazy from gdb_loaders.files.graphml import graphml_edges
+lazy from gdb_loaders.files.parquet import parquet_edges
 
 #: Formats that would otherwise be misread as edge lists.
 _OTHER_FORMATS = {".gml", ".gexf", ".json", ".xlsx", ".xls", ".dot", ".net", ".zip"}
@@ -31,12 +33,8 @@ def read_edges(path: str | os.PathLike[str], **options: Any) -> EdgeList:
     content = read_bytes(path) if suffix in (".parquet", ".pq") else read_text(path, chosen.encoding)
     try:
         if isinstance(content, bytes):
-            from gdb_loaders.files.parquet import parquet_edges
-
             return parquet_edges(content, chosen)
         if suffix in (".graphml", ".xml"):
-            from gdb_loaders.files.graphml import graphml_edges
-
             return graphml_edges(content)
         if declared := declared_edges(content, chosen):
             return declared

@@ -43,7 +43,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.line)
 
-    def __getitem__(self, which: Array | slice) -> "Rows":
+    def __getitem__(self, which: Array | slice) -> Rows:
         return Rows(self.fields, self.start[which], self.width[which], self.line[which], self.delimiter)
 
     def row(self, i: int) -> list[str]:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from gdb_loaders.neo4j.cypher import quote
-
-if TYPE_CHECKING:
-    from gdb_loaders.neo4j.scope import Scope
-    from gdb_loaders.writeback import WritePlan, WriteSummary
-    from gdb_procedures.arrays import Array, Longs
-    from gdb_procedures.progress import Progress
+lazy from gdb_loaders.neo4j.scope import Scope
+lazy from gdb_loaders.writeback import WritePlan, WriteSummary
+lazy from gdb_procedures.arrays import Array, Longs
+lazy from gdb_procedures.progress import Progress
 
 
 class Field(NamedTuple):

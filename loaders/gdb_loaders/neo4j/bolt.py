@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import neo4j
@@ -14,7 +14,6 @@ from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from gdb_loaders.neo4j.settings import Settings
 from gdb_procedures.errors import DatabaseError, InputError
 
-_T = TypeVar("_T")
 _CONNECT_SECONDS = 5
 #: A connection that has been idle this long, as during a solve, is tested before it is used.
 _IDLE_SECONDS = 2
@@ -52,7 +51,7 @@ def open_driver(uri: str, auth: Any) -> neo4j.Driver:
             liveness_check_timeout=_IDLE_SECONDS,
             telemetry_disabled=True,
         )
-    except (DriverError, ValueError):
+    except DriverError, ValueError:
         raise InputError("The URI must look like neo4j://host:7687, neo4j+s://host or bolt://host:7687.") from None
 
 
@@ -95,10 +94,10 @@ class Bolt:
 
         return _retried(attempt, _CONNECTION_ATTEMPTS)
 
-    def write(self, work: Callable[[neo4j.Transaction], _T]) -> _T:
+    def write[T](self, work: Callable[[neo4j.Transaction], T]) -> T:
         """Run `work` in one transaction, and again if it loses a deadlock."""
 
-        def attempt() -> _T:
+        def attempt() -> T:
             with self.session(write=True) as session:
                 transaction = session.begin_transaction()  # Closing the session rolls it back.
                 result = work(transaction)
@@ -142,7 +141,7 @@ class Bolt:
         return RequestError(f"Neo4j reported: {error.message}", code)
 
 
-def _retried(attempt: Callable[[], _T], connection_attempts: int) -> _T:
+def _retried[T](attempt: Callable[[], T], connection_attempts: int) -> T:
     tries = 0
     while True:
         tries += 1

@@ -16,6 +16,7 @@ from gdb_loaders.neo4j.selection import Selection
 from gdb_loaders.neo4j.settings import Settings
 from gdb_procedures.errors import InputError
 from gdb_procedures.progress import Progress, Step, silent
+lazy from gdb_loaders.files.reader import read_edges
 
 
 class Database:
@@ -78,8 +79,6 @@ class Database:
         The `options` are those of `read_graph`.
         """
         if isinstance(graph, str | os.PathLike):
-            from gdb_loaders.files.reader import read_edges
-
             progress(Step(f"Reading {graph}"))
             edges = read_edges(graph, **options)
         elif options:

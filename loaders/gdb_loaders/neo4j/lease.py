@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from neo4j import Transaction
 
@@ -15,7 +15,6 @@ from gdb_loaders.neo4j.scope import node_indexes
 from gdb_procedures.errors import DatabaseError, LockError
 from gdb_procedures.progress import Progress, Step
 
-_T = TypeVar("_T")
 #: Runs a query with keyword parameters in some transaction, and gives its rows.
 Run = Callable[..., Sequence[Sequence[Any]]]
 LEASE_SECONDS = 30
@@ -101,8 +100,8 @@ class Lease:
     def renew(self) -> None:
         self.run(lambda _: None)
 
-    def _commit(self, work: Callable[[Transaction], _T], *, last: bool) -> _T:
-        def locked(transaction: Transaction) -> _T:
+    def _commit[T](self, work: Callable[[Transaction], T], *, last: bool) -> T:
+        def locked(transaction: Transaction) -> T:
             taken = transaction.run(_TAKE, self._identity, first=not self._held, milliseconds=int(LEASE_SECONDS * 1000))
             if not taken.value()[0]:
                 raise _BusyError
@@ -115,7 +114,7 @@ class Lease:
         self._held, self.commits = not last, self.commits + 1
         return result
 
-    def run(self, work: Callable[[Transaction], _T], *, last: bool = False) -> _T:
+    def run[T](self, work: Callable[[Transaction], T], *, last: bool = False) -> T:
         """Commit `work` under the lock, waiting for it the first time. The `last` transaction releases it."""
         deadline = time.monotonic() + _WAIT_SECONDS
         while True:

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, field
 from io import StringIO
 
+lazy from dotenv import dotenv_values
+
 from gdb_loaders.files.text import read_text
 from gdb_procedures.errors import InputError
 
@@ -19,8 +21,6 @@ def read_settings(env_file: str | os.PathLike[str] | None) -> Settings:
     """A file stands alone, so that its address never meets another server's password from the environment."""
     values: dict[str, str | None] = dict(os.environ)
     if env_file is not None:
-        from dotenv import dotenv_values
-
         found = dotenv_values(stream=StringIO(read_text(env_file)), interpolate=False)
         values = {name.upper(): value for name, value in found.items()}
         if not values.get("NEO4J_URI"):

@@ -20,7 +20,7 @@ class Expression:
 
     __slots__ = ("_earlier", "_own")
 
-    def __init__(self, own: Iterable[Monomial], earlier: "Expression | None" = None) -> None:
+    def __init__(self, own: Iterable[Monomial], earlier: Expression | None = None) -> None:
         self._own, self._earlier = list(own), earlier
 
     def monomials(self) -> list[Monomial]:
@@ -32,52 +32,52 @@ class Expression:
             self._own, self._earlier = [monomial for part in reversed(parts) for monomial in part], None
         return self._own
 
-    def __add__(self, other: Any) -> "Expression":
+    def __add__(self, other: Any) -> Expression:
         return Expression(_monomials(other), self)
 
-    def __mul__(self, other: Any) -> "Expression":
+    def __mul__(self, other: Any) -> Expression:
         left, right = self.monomials(), _monomials(other)
         check_size(10 * len(left) * len(right) if min(len(left), len(right)) > 1 else 0)  # Tuples are larger.
         return Expression((a * b, on + on_too, off + off_too) for a, on, off in left for b, on_too, off_too in right)
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> "Expression":
+    def __neg__(self) -> Expression:
         return self * -1
 
-    def __sub__(self, other: Any) -> "Expression":
-        return self + other * -1
+    def __sub__(self, other: Any) -> Expression:
+        return self.__add__(other * -1)
 
-    def __rsub__(self, other: Any) -> "Expression":
+    def __rsub__(self, other: Any) -> Expression:
         match other, self.monomials():
             case 1, [(1, on, off)] if len(on) + len(off) == 1:  # 1 - x stays one factor, so products stay short.
                 return Expression([(1, off, on)])
-        return -self + other
+        return (-self).__add__(other)
 
-    def __invert__(self) -> "Expression":
+    def __invert__(self) -> Expression:
         return 1 - self
 
-    def __truediv__(self, other: Any) -> "Expression":
-        return self * (apply(np.reciprocal, other) if isinstance(other, Expression) else 1 / other)
+    def __truediv__(self, other: Any) -> Expression:
+        return self.__mul__(apply(np.reciprocal, other) if isinstance(other, Expression) else 1 / other)
 
-    def __rtruediv__(self, other: Any) -> "Expression":
-        return apply(np.reciprocal, self) * other
+    def __rtruediv__(self, other: Any) -> Expression:
+        return apply(np.reciprocal, self).__mul__(other)
 
-    def __pow__(self, exponent: float) -> "Expression":
+    def __pow__(self, exponent: float) -> Expression:
         if exponent == 2 and len(self.monomials()) < 30:
             return self * self
         return self._rewritten(lambda terms: power(terms, exponent, 1))
 
-    def __rpow__(self, base: float) -> "Expression":
+    def __rpow__(self, base: float) -> Expression:
         return apply(partial(np.float_power, base), self)
 
-    def __le__(self, other: Any) -> "Constraint":
+    def __le__(self, other: Any) -> Constraint:
         return Constraint(self - other, "<=")
 
-    def __ge__(self, other: Any) -> "Constraint":
+    def __ge__(self, other: Any) -> Constraint:
         return Constraint(self - other, ">=")
 
-    def __eq__(self, other: Any) -> "Constraint":  # type: ignore[override]
+    def __eq__(self, other: Any) -> Constraint:  # type: ignore[override]
         return Constraint(self - other, "==")
 
     def __repr__(self) -> str:
@@ -87,7 +87,7 @@ class Expression:
         ]
         return " + ".join(shown + ["..."] * (len(self._own) > 8)).replace("+ -", "- ") or "0"
 
-    def _rewritten(self, rewrite: Callable[[Terms], Terms]) -> "Expression":
+    def _rewritten(self, rewrite: Callable[[Terms], Terms]) -> Expression:
         numbers: dict[Hashable, int] = {}
         terms = rewrite(
             terms_of([self.monomials()], lambda ids: np.array([numbers.setdefault(n, len(numbers)) for n in ids]))
@@ -135,7 +135,7 @@ def _monomials(value: Any) -> list[Monomial]:
 def apply(function: Callable[[float], float], argument: Expression) -> Expression:
     """Any function of an expression in a few variables, as the polynomial that is equal to it."""
     on_arrays = function if isinstance(function, np.ufunc | partial) else np.vectorize(function, [float])
-    return Expression(_monomials(argument))._rewritten(lambda terms: applied(on_arrays, terms, 1))  # type: ignore[arg-type]
+    return Expression(_monomials(argument))._rewritten(lambda terms: applied(on_arrays, terms, 1))
 
 
 sin, cos, exp, log, sqrt = (partial(apply, function) for function in (np.sin, np.cos, np.exp, np.log, np.sqrt))
@@ -144,7 +144,7 @@ sin, cos, exp, log, sqrt = (partial(apply, function) for function in (np.sin, np
 def terms_of(rows: list[list[Monomial]], locate: Callable[[list[Any]], Array]) -> Terms:
     """`locate` turns ids into numbers."""
     flat = [monomial for row in rows for monomial in row]
-    each, sides = np.arange(len(flat)), [[monomial[side] for monomial in flat] for side in (1, 2)]
+    each, sides = np.arange(len(flat)), ([on for _, on, _ in flat], [off for _, _, off in flat])
     term = [each.repeat(np.fromiter(map(len, side), np.int64, len(flat))) for side in sides]
     on, off = (locate([node for nodes in side for node in nodes]) for side in sides)
     return Terms.of(

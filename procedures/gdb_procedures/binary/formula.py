@@ -38,10 +38,10 @@ _Value = Terms | _Nodes | _Property | Array
 
 
 class _Passes(NamedTuple):
-    count: int
+    size: int
     names: Mapping[str, _Value]
 
-    def take(self, which: Longs) -> "_Passes":
+    def take(self, which: Longs) -> _Passes:
         def taken(value: _Value) -> _Value:
             if isinstance(value, Terms):
                 raise InputError("Terms in groups cannot stand inside a loop.")
@@ -69,7 +69,7 @@ class Formulas:
                 return read(tree)
         except (InputError, LimitError) as error:
             raise (LimitError if isinstance(error, LimitError) else InputError)(f"In {text!r:.200}: {error}") from None
-        except (RecursionError, OverflowError):
+        except RecursionError, OverflowError:
             raise LimitError(f"In {text!r:.200}: it is nested too deeply, or a number is too large.") from None
 
     def _constraints(self, tree: ast.expr, title: str) -> list[Constraints]:
@@ -87,7 +87,7 @@ class Formulas:
 
         sides = [self._terms(side, passes) for side in (body.left, *body.comparators)]
         return [
-            Constraints.of(joined([left, right.scaled(-1)]), np.full(passes.count, _SENSES[type(sign)]), name)
+            Constraints.of(joined([left, right.scaled(-1)]), np.full(passes.size, _SENSES[type(sign)]), name)
             for left, sign, right in zip(sides, body.ops, sides[1:], strict=False)
         ]
 
@@ -107,7 +107,7 @@ class Formulas:
 
     def _looped(self, loops: list[ast.comprehension], passes: _Passes) -> tuple[_Passes, Longs]:
         """The passes of some loops, and for each the outer pass that it belongs to."""
-        outer = np.arange(passes.count)
+        outer = np.arange(passes.size)
         for loop in loops:
             parent, values = self._items(loop.iter, passes)
             targets = loop.target.elts if isinstance(loop.target, ast.Tuple) else [loop.target]
@@ -122,7 +122,7 @@ class Formulas:
         return passes, outer
 
     def _items(self, source: ast.expr, passes: _Passes) -> tuple[Longs, list[_Value]]:
-        graph, each = self._graph, np.arange(passes.count)
+        graph, each = self._graph, np.arange(passes.size)
         match source:
             case ast.Call(ast.Name("neighbours" | "neighbors" | "around" as kind), [node], []):
                 centres = self._nodes(node, passes)
@@ -133,21 +133,21 @@ class Formulas:
                     parent, found = np.append(each, parent), np.append(centres, found)
                 return parent, [_Nodes(found.astype(np.int64))]
             case ast.Name("nodes"):
-                columns = [np.arange(graph.node_count)]
+                columns: list[Array] = [np.arange(graph.node_count)]
             case ast.Call(ast.Name("nodes"), labels, []) if all(isinstance(each, ast.Constant) for each in labels):
                 columns = [np.flatnonzero(subset(graph, None, [ast.literal_eval(label) for label in labels]))]
             case ast.Name("edges"):
                 columns = [*graph.edge_indices().astype(np.int64), graph.weights(self._weight)]
             case _:
                 raise InputError("Loop over nodes, nodes('Label'), edges, neighbours(n) or around(n).")
-        check_size(passes.count * len(columns[0]))
-        tiled = [np.tile(column, passes.count) for column in columns]
+        check_size(passes.size * len(columns[0]))
+        tiled = [np.tile(column, passes.size) for column in columns]
         return each.repeat(len(columns[0])), [*map(_Nodes, tiled[:2]), *tiled[2:]]
 
     def _condition(self, tree: ast.expr, passes: _Passes) -> Bools:
         match tree:
             case ast.BoolOp(word, parts):  # A later part is asked only where the earlier ones left it open.
-                held = np.full(passes.count, undecided := isinstance(word, ast.And))
+                held = np.full(passes.size, undecided := isinstance(word, ast.And))
                 for part in parts:
                     left = np.flatnonzero(held == undecided)
                     held[left] = self._condition(part, passes.take(left))
@@ -155,10 +155,10 @@ class Formulas:
             case ast.UnaryOp(ast.Not(), part):
                 return ~self._condition(part, passes)
             case ast.Compare(a, [ast.Eq() | ast.NotEq() as sign], [b]):
-                return np.equal(self._data(a, passes) == self._data(b, passes), isinstance(sign, ast.Eq))
+                return np.asarray((self._data(a, passes) == self._data(b, passes)) == isinstance(sign, ast.Eq))
             case ast.Compare(a, [sign], [b]) if type(sign) in _ORDERS:
                 return np.asarray(_ORDERS[type(sign)](self._numbers(a, passes), self._numbers(b, passes)))
-        return self._data(tree, passes).astype(np.bool_)
+        return np.asarray(self._data(tree, passes), np.bool_)
 
     def _data(self, tree: ast.expr, passes: _Passes) -> Array:
         value = self._value(tree, passes)
@@ -176,7 +176,7 @@ class Formulas:
         literal = tree.operand if isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.USub) else tree
         if not isinstance(literal, ast.Constant):
             raise InputError(f"{ast.unparse(tree):.80} is not a node.")
-        return self._graph.locate([ast.literal_eval(tree)]).repeat(passes.count)
+        return self._graph.locate([ast.literal_eval(tree)]).repeat(passes.size)
 
     def _numbers(self, tree: ast.expr, passes: _Passes) -> Floats:
         value = self._arithmetic(tree, passes)
@@ -197,7 +197,7 @@ class Formulas:
         return value
 
     def _value(self, tree: ast.expr, passes: _Passes) -> _Value:
-        count = passes.count
+        count = passes.size
         match tree:
             case ast.Constant(constant):
                 return np.full(count, constant, np.float64 if type(constant) in (int, float) else object)
@@ -240,7 +240,7 @@ class Formulas:
         """Without recursion, as a long sum is a deep tree."""
         parts = []
         while isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Add | ast.Sub):
-            sign = np.full(passes.count, 1.0 - 2 * isinstance(tree.op, ast.Sub))
+            sign = np.full(passes.size, 1.0 - 2 * isinstance(tree.op, ast.Sub))
             parts.append(_product(self._arithmetic(tree.right, passes), sign))
             tree = tree.left
         return _added([self._arithmetic(tree, passes), *reversed(parts)])

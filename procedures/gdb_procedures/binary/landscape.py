@@ -87,28 +87,37 @@ def laid_out(program: Program) -> tuple[Landscape, State]:
     false_codes = np.bitwise_xor.accumulate(np.append(0, long.literals * plain))[long.start]
     inside = np.flatnonzero(long.literals[long.start[:-1]] >= 2 * n)
     landscape = Landscape(
-        *_indices(pairs.indptr, pairs.indices),
-        pairs.data,
-        long.coefficient,
-        *_indices(long.start, long.literals, _starts(users, n), long.owner[order], long.literals[order]),
-        *_indices(_starts(slots >> 32, n), slots & 0xFFFFFFFF, variable),
-        *_indices(_starts(long.row[inside], rows), inside[np.argsort(long.row[inside], kind="stable")]),
-        program.constraints.low,
-        program.constraints.high,
+        pair_start=_indices(pairs.indptr),
+        pair_other=_indices(pairs.indices),
+        pair_weight=pairs.data,
+        coefficient=long.coefficient,
+        term_start=_indices(long.start),
+        term_codes=_indices(long.literals),
+        use_start=_starts(users, n),
+        use_term=_indices(long.owner[order]),
+        use_code=_indices(long.literals[order]),
+        slot_start=_starts(slots >> 32, n),
+        slot_row=_indices(slots & 0xFFFFFFFF),
+        slot_variable=_indices(variable),
+        row_start=_starts(long.row[inside], rows),
+        row_terms=_indices(inside[np.argsort(long.row[inside], kind="stable")]),
+        low=program.constraints.low,
+        high=program.constraints.high,
     )
     nothing = np.zeros(n, np.uint8)
     return landscape, State(
-        np.ones(n),
-        slope,
-        *_indices(np.diff(offsets(plain)[long.start]), false_codes[1:] ^ false_codes[:-1]),
-        constraints.values(nothing, rows).astype(np.float64),
-        np.array([0.0, program.constraints.failing(nothing).sum()]),
+        step=np.ones(n),
+        slope=slope,
+        false_count=_indices(np.diff(offsets(plain)[long.start])),
+        false_codes=_indices(false_codes[1:] ^ false_codes[:-1]),
+        activity=constraints.values(nothing, rows).astype(np.float64),
+        totals=np.array([0.0, program.constraints.failing(nothing).sum()]),
     )
 
 
-def _starts(owners: Longs, count: int) -> Longs:
-    return offsets(np.bincount(owners, minlength=count))
+def _starts(owners: Longs, count: int) -> Indices:
+    return _indices(offsets(np.bincount(owners, minlength=count)))
 
 
-def _indices(*arrays: Array) -> list[Indices]:
-    return [array.astype(np.uint32) for array in arrays]
+def _indices(array: Array) -> Indices:
+    return array.astype(np.uint32)

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdb_procedures.arrays import Array, Bytes, Floats, Indices
 from gdb_procedures.binary.landscape import Landscape, State, Walk
-from gdb_procedures.compiled import below, halted, in_place, inner, unsigned
+from gdb_procedures.compiled import below, halted, in_place, inner, signed, unsigned
 
 
 @inner
@@ -107,7 +107,7 @@ def _complete_a_term(land: Landscape, state: State, walk: Walk, row: int, side: 
     term = land.row_terms[first + below(walk.random, count)]
     if state.false_count[term] > 1 and (land.coefficient[term] < 0) == side:
         for j in range(land.term_start[term], land.term_start[term + 1]):
-            v = np.int64(land.slot_variable[land.term_codes[j] >> 1])
+            v = signed(land.slot_variable[land.term_codes[j] >> 1])
             if (state.step[v] < 0) == land.term_codes[j] & 1:
                 _move(land, state, walk, v)
 
@@ -139,7 +139,7 @@ def anneal(
             if constrained:
                 change += _penalty_change(land, state, walk.price, v)
             if change < heat * noise[shift + v]:
-                _move(land, state, walk, np.int64(v))
+                _move(land, state, walk, signed(v))
                 flips += 1
         for row, activity in enumerate(state.activity):
             for side, broken in enumerate((activity < land.low[row], activity > land.high[row])):
@@ -183,6 +183,6 @@ def try_groups(land: Landscape, state: State, start: Indices, members: Indices, 
         value, violated = state.totals[0], state.totals[1]
         for _ in range(2):
             for i in range(start[group], start[group + 1]):
-                _flip(land, state, np.int64(members[i]))
+                _flip(land, state, signed(members[i]))
             if state.totals[0] <= value - least_gain and state.totals[1] <= violated:
                 break

@@ -23,7 +23,7 @@ class Constraints(NamedTuple):
     name: Callable[[int], str]
 
     @staticmethod
-    def of(difference: Terms, sense: Array, name: Callable[[int], str]) -> "Constraints":
+    def of(difference: Terms, sense: Array, name: Callable[[int], str]) -> Constraints:
         """Each row compared with 0, by "<=", ">=" or "=="."""
         _check_finite(difference)
         count, size = len(sense), np.zeros(len(sense))
@@ -34,7 +34,7 @@ class Constraints(NamedTuple):
         return Constraints(difference.take(difference.degree > 0).merged(), low, high, name)
 
     @staticmethod
-    def together(parts: Sequence["Constraints"]) -> "Constraints":
+    def together(parts: Sequence[Constraints]) -> Constraints:
         start = offsets(np.array([len(part.low) for part in parts], np.int64))
         names = [part.name for part in parts]
 
@@ -46,7 +46,7 @@ class Constraints(NamedTuple):
         low, high = (np.concatenate([np.zeros(0), *(part[i] for part in parts)]) for i in (1, 2))
         return Constraints(terms, low, high, name)
 
-    def only(self, kept: Bools) -> "Constraints":
+    def only(self, kept: Bools) -> Constraints:
         rows, name = np.flatnonzero(kept), self.name
         terms = self.terms.take(kept[self.terms.row]).into(kept.cumsum() - 1)
         return Constraints(terms, self.low[kept], self.high[kept], lambda row: name(rows[row]))
@@ -67,7 +67,7 @@ class Program(NamedTuple):
     constraints: Constraints
 
     @staticmethod
-    def of(variables: int, objective: Terms, constraints: Sequence[Constraints] = ()) -> "Program":
+    def of(variables: int, objective: Terms, constraints: Sequence[Constraints] = ()) -> Program:
         _check_finite(objective)
         return Program(variables, objective.into(0).merged(), Constraints.together(constraints))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from itertools import cycle
 
@@ -11,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from gdb_procedures.arrays import Array, Bytes, Floats, offsets
 from gdb_procedures.binary import moves
-from gdb_procedures.binary.landscape import State, Walk, laid_out
+from gdb_procedures.binary.landscape import Walk, laid_out
 from gdb_procedures.binary.penalties import stakes
 from gdb_procedures.binary.program import Program
 from gdb_procedures.budget import Budget, run_all
@@ -41,10 +42,10 @@ def opening_prices(program: Program) -> Floats:
 class Walker:
     """One thread's place in the landscape."""
 
-    def __init__(self, search: "Search", random: np.random.Generator) -> None:
+    def __init__(self, search: Search, random: np.random.Generator) -> None:
         self.land, self._origin, self.random = search.land, search.origin, random
         n, prices = search.program.variables, search.prices
-        self.state = State(*(each.copy() for each in search.origin))
+        self.state = deepcopy(search.origin)
         trail, seed = np.zeros(n // 8 + 3, np.uint32), random.integers(2**63, size=1).astype(np.uint64)
         self.walk = Walk(np.stack([prices, prices], 1), prices, np.zeros(n, np.uint8), np.ones(1), trail, seed)
         self._noise = random.standard_exponential(n + 8192, np.float32)
@@ -64,7 +65,7 @@ class Walker:
     def resume(self, chosen: Bytes) -> None:
         """Build the state afresh, without the rounding errors that it has gathered."""
         for own, origin in zip(self.state, self._origin, strict=True):
-            own[:] = origin
+            np.copyto(own, origin)  # type: ignore[arg-type]
         moves.go_to(self.land, self.state, self.walk, chosen)
 
     def sweep(self, count: int, heat: float, halt: Bytes, rise: float = 1.0, fall: float = 1.0) -> int:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,22 +18,22 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.options import SearchOptions
 from gdb_procedures.progress import Progress, Step
 from gdb_procedures.results import ProgramResult
+lazy from gdb_procedures.binary.exact import branch_and_bound
 
-_R = TypeVar("_R", bound=ProgramResult)
 #: Up to so many factors SCIP gets a quick try at a proof; and up to so many, at feasibility when the search failed.
 _SMALL, _SMALL_IF_INFEASIBLE, _NODE_LIMIT = 500, 5000, 200
 #: The search before a proof, in its unit of work.
 _BRIEF = 2e8
 
 
-def solve(
-    state: Callable[[], Program], sign: int, kind: type[_R], graph: Graph, options: SearchOptions, progress: Progress
-) -> _R:
+def solve[R: ProgramResult](
+    state: Callable[[], Program], sign: int, kind: type[R], graph: Graph, options: SearchOptions, progress: Progress
+) -> R:
     """`state` gives a program to minimise, whose values are `sign` times the user's."""
     budget = Budget(options.time_limit, options.max_iterations, progress)
     pipeline.check_needs(options)
 
-    def work() -> _R:
+    def work() -> R:
         with budget.stage("reduce", lambda: 0):
             run = _Run(state(), sign, options, budget)
         chosen = run.complete()
@@ -137,8 +136,6 @@ class _Run:
                 self._search.iterated_greedy(until_stall, self._report)
 
     def _prove(self, node_limit: int | None) -> None:
-        from gdb_procedures.binary.exact import branch_and_bound  # SCIP is loaded only when it is needed.
-
         with self._budget.stage("exact", self._size):
             self._budget.progress(Step("Proving"))
             start = None if self._search.violated else self._chosen()

@@ -16,7 +16,7 @@ def parse(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(f"({text}\n)", mode="eval").body
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise too_long from None
     except (SyntaxError, ValueError) as error:
         raise InputError(

@@ -13,7 +13,7 @@ MAX_ENTRIES = 50_000_000
 FUNCTION_VARIABLES = 12
 
 
-def check_size(entries: float) -> None:
+def check_size(entries: float | np.integer) -> None:
     if entries > MAX_ENTRIES:
         raise LimitError(f"The program would have {entries:,.0f} terms and factors; the limit is {MAX_ENTRIES:,}.")
 
@@ -27,7 +27,7 @@ class Terms(NamedTuple):
     literals: Longs
 
     @staticmethod
-    def of(row: Array, coefficient: Array, term: Array, literals: Array) -> "Terms":
+    def of(row: Array, coefficient: Array, term: Array, literals: Array) -> Terms:
         """From the term of each literal, in any order. x·x is x, and a term with x·(1 - x) drops out."""
         packed = distinct(term.astype(np.int64) << 32 | literals.astype(np.int64))
         kept = coefficient != 0
@@ -37,7 +37,7 @@ class Terms(NamedTuple):
         return Terms(row[kept].astype(np.int64), coefficient[kept].astype(np.float64), start, packed & 0xFFFFFFFF)
 
     @staticmethod
-    def products(coefficient: Array | float, *factors: Array) -> "Terms":
+    def products(coefficient: Array | float, *factors: Array) -> Terms:
         """A row for each entry of the arrays: the coefficient times a literal from each of the `factors`."""
         each = np.arange(np.broadcast(coefficient, *factors).size)
         literals = np.concatenate([each[:0], *factors])
@@ -52,17 +52,17 @@ class Terms(NamedTuple):
         """The term of each literal."""
         return np.arange(len(self.row)).repeat(self.degree)
 
-    def take(self, which: Array) -> "Terms":
+    def take(self, which: Array) -> Terms:
         degree = self.degree[which]
         check_size(len(degree) + degree.sum())
         literals = self.literals[ranges(self.start[:-1][which], degree)]
         return Terms(self.row[which], self.coefficient[which], offsets(degree), literals)
 
-    def scaled(self, factor: Array | float) -> "Terms":
+    def scaled(self, factor: Array | float) -> Terms:
         """Times a number, or one for each row."""
         return self._replace(coefficient=self.coefficient * (factor[self.row] if np.ndim(factor) else factor))  # type: ignore[index]
 
-    def into(self, row: Array | int) -> "Terms":
+    def into(self, row: Array | int) -> Terms:
         """With each row added into another: all into the same, or each into its own."""
         return self._replace(row=row[self.row] if isinstance(row, np.ndarray) else np.full(len(self.row), row))
 
@@ -74,7 +74,7 @@ class Terms(NamedTuple):
     def values(self, chosen: Array, rows: int) -> Array:
         return np.bincount(self.row, self.coefficient * self.holding(chosen), rows)
 
-    def merged(self) -> "Terms":
+    def merged(self) -> Terms:
         """With like terms added up, in an order that does not depend on the order that they came in."""
         mixed = np.append(self.literals, self.row + 2**32).astype(np.uint64)
         for _ in range(2):

@@ -39,7 +39,7 @@ def load(path: Path, _modified: int = 0) -> dict[str, Weights]:
                 }
                 for name, network in NETWORKS.items()
             }
-    except (SafetensorError, ValueError):
+    except SafetensorError, ValueError:
         raise InputError(f"{path} does not hold weights in the format {FORMAT['format']!r}.") from None
 
 

@@ -63,7 +63,7 @@ def labelled_tree(random: np.random.Generator) -> list[Example]:
 
 def _generated(random: np.random.Generator) -> CoverProblem:
     """A dominating set, or the known rows of a metric basis, with or without costs."""
-    family, metric = random.choice(list(_SIZES), p=_SHARES), random.random() < _METRIC_SHARE
+    family, metric = str(random.choice(list(_SIZES), p=_SHARES)), random.random() < _METRIC_SHARE
     count, degree = map(int, (random.integers(*each) for each in (((35, 70), (3, 9)) if metric else _SIZES[family])))
     graph = Graph.from_edges(FAMILIES[family](count, degree, random))
     everyone, cost = np.ones(graph.node_count, np.bool_), np.ones(graph.node_count)

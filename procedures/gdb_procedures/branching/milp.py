@@ -4,6 +4,7 @@ message passing can represent them (Chen, Liu, Chen, Wang and Yin, NeurIPS 2024)
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from scipy.optimize import milp, nnls
 
 from gdb_procedures.arrays import Array, Bools, Floats, Longs
 from gdb_procedures.compiled import kernel, scramble
@@ -94,8 +95,6 @@ def strong_branching_scores(program: Milp) -> Floats:
 
 def least_norm_optimum(program: Milp) -> Floats:
     """The shortest x with Gx ≥ h follows from a non-negative least-squares problem (Lawson and Hanson)."""
-    from scipy.optimize import nnls
-
     if not np.isfinite(value := _relaxation(program)):
         raise InputError("The linear relaxation has no optimum.")
     (low, high), identity, matrix = _row_bounds(program), np.eye(len(program.cost)), program.matrix()
@@ -113,8 +112,6 @@ def _row_bounds(program: Milp) -> tuple[Any, Any]:
 
 
 def _relaxation(program: Milp) -> float:
-    from scipy.optimize import milp
-
     if (program.lower > program.upper).any():
         return np.inf
     rows = program.matrix(), *_row_bounds(program)

@@ -16,7 +16,7 @@ from gdb_procedures.covering.instance import Instance
 class Rule(pyscipopt.Branchrule):  # type: ignore[misc]
     """Shows each node's relaxation to a `Chooser`. Where that names no column, SCIP's own rule branches."""
 
-    def __init__(self, instance: Instance, variables: list[Any], constraints: list[Any], choose: "Chooser") -> None:
+    def __init__(self, instance: Instance, variables: list[Any], constraints: list[Any], choose: Chooser) -> None:
         self.instance, self._choose = instance, choose
         self._variables, self._constraints = variables, constraints
         self._rows: list[Any] | None = None

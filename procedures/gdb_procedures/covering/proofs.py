@@ -9,6 +9,7 @@ from gdb_procedures.arrays import Bools, Bytes, Floats
 from gdb_procedures.budget import Budget, run_all
 from gdb_procedures.covering.instance import Instance
 from gdb_procedures.covering.problem import CoverProblem
+lazy from gdb_procedures.covering.exact import branch_and_bound
 
 _FIRST_NODE_LIMIT = 30
 _GROWTH = 6
@@ -21,8 +22,6 @@ def _attempt(
     problem: CoverProblem, part: int, node_limit: int | None, cover: Bytes, bounds: Floats, solver: Solver | None = None
 ) -> int:
     """Write one part's outcome into `cover` and `bounds`, and return the work that it took."""
-    from gdb_procedures.covering.exact import branch_and_bound  # SCIP is loaded only when it is needed.
-
     if problem.budget.halted:
         return 0
     instance, columns = problem.part(part)

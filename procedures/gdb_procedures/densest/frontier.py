@@ -176,7 +176,7 @@ def _admit(counts: Longs, p: int, q: int, terms: Longs) -> Bools:
     """
     slack, free, cheap, known = terms[0], terms[1], terms[2], terms[3:]
     admitted = np.ones(len(counts), np.bool_)
-    most = counts.max()
+    most = int(counts.max())
     while p:
         gain = count = 0
         for i in range(len(counts)):
@@ -209,7 +209,7 @@ def extend(
     admitted = _admit(lengths, p, q, terms)
     size, out, at = len(nodes), len(excluded), len(heads)
     nodes, counts, excluded = _longer(nodes, len(wanted)), _longer(counts, len(wanted)), _longer(excluded, len(wanted))
-    heads = _longer(heads, (lengths * admitted).sum())
+    heads = _longer(heads, int((lengths * admitted).sum()))
     for i, node in enumerate(wanted):
         if admitted[i]:
             nodes[size], counts[size] = node, lengths[i]

@@ -63,4 +63,4 @@ def _spans(indptr: Longs, nodes: Longs, limit: int) -> tuple[int, Longs, Longs]:
     starts, lengths = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
     for i, node in enumerate(nodes):
         starts[i], lengths[i] = indptr[node], min(indptr[node + 1] - indptr[node], limit)
-    return lengths.sum(), starts, lengths
+    return int(lengths.sum()), starts, lengths

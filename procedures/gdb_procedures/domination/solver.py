@@ -23,6 +23,7 @@ from gdb_procedures.options import DominationOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import Column, DominatingSetResult
 from gdb_procedures.warm import good_enough, read_former
+lazy from gdb_procedures.branching.choice import ExactSolver
 
 #: Enough search for `auto` to prove most easy instances before it loads a network.
 _PROBE_WORK = 40_000_000
@@ -147,8 +148,6 @@ def _improve(problem: CoverProblem, options: DominationOptions, budget: Budget, 
                 iterated_greedy(problem, maps, until_stall=until_stall)
     if options.method == "exact" and not problem.proven():
         with budget.stage("exact", problem.size):
-            from gdb_procedures.branching.choice import ExactSolver
-
             ExactSolver(options).prove(problem)
 
 

@@ -17,6 +17,7 @@ from gdb_procedures.metric.proposals import learn
 from gdb_procedures.options import EmbedOptions, MetricOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import EmbeddingResult
+lazy from gdb_procedures.neural.position_gnn import PositionGNN, embeddings
 
 _ANCHORS, _MAX_ANCHORS = 64, 512
 
@@ -62,8 +63,6 @@ def pretrained(graph: Graph, options: EmbedOptions, budget: Budget) -> tuple[Lon
 def _vectors(graph: Graph, given: Longs | None, options: EmbedOptions, budget: Budget) -> tuple[Longs, Array]:
     anchors, features = pretrained(graph, options, budget)
     anchors = anchors if given is None else given
-    from gdb_procedures.neural.position_gnn import PositionGNN, embeddings
-
     with budget.stage("network", lambda: graph.node_count, features.device.type):
         distances = distance_rows(graph, anchors)
         vectors = embeddings(

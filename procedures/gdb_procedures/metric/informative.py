@@ -40,7 +40,7 @@ class Confusion(NamedTuple):
     nodes: Longs
     group: Longs
 
-    def refined(self, row: Array) -> "Confusion":
+    def refined(self, row: Array) -> Confusion:
         _, group, sizes = np.unique(self.group << 32 | row[self.nodes] + 1, return_inverse=True, return_counts=True)
         shared = sizes[group] > 1
         return Confusion(self.nodes[shared], group[shared])

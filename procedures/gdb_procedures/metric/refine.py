@@ -11,6 +11,7 @@ from gdb_procedures.metric import swaps
 from gdb_procedures.metric.basis import Basis
 from gdb_procedures.metric.distances import UNBOUNDED, add_landmarks
 from gdb_procedures.options import CoverOptions
+lazy from gdb_procedures.branching.choice import ExactSolver
 
 #: A run with no time limit ends after this much work without a gain.
 _PATIENCE_PER_ENTRY = 20_000
@@ -116,8 +117,6 @@ def _prove_if_small(basis: Basis, threads: int) -> None:
 
 def prove_optimal(basis: Basis, options: CoverOptions) -> None:
     """Solve the known rows exactly, and add the rows that the answer misses, until it misses none."""
-    from gdb_procedures.branching.choice import ExactSolver
-
     solver = ExactSolver(options)
     while not basis.proven() and not basis.budget.halted:
         problem = basis.problem(options.concurrency)

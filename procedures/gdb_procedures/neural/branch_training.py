@@ -93,5 +93,5 @@ def fit(
 def _padded(arrays: list[Array], device: torch.device) -> Tensor:
     block = np.zeros((len(arrays), *np.max([each.shape for each in arrays], 0)), np.float32)
     for i, each in enumerate(arrays):
-        block[(i, *map(slice, each.shape))] = each
+        block[i][tuple(map(slice, each.shape))] = each
     return dense(block, device)

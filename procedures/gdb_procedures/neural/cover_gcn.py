@@ -15,8 +15,8 @@ from gdb_procedures.covering.instance import Instance
 from gdb_procedures.covering.problem import CoverProblem
 from gdb_procedures.errors import InputError
 from gdb_procedures.neural.decoding import select_greedily
-from gdb_procedures.neural.device import choose_device, dense, running
-from gdb_procedures.neural.layers import Operator, ResidualGCN, incidence
+from gdb_procedures.neural.device import Operator, choose_device, dense, running
+from gdb_procedures.neural.layers import ResidualGCN, incidence
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "cover_gcn.safetensors"
 FORMAT = {"format": "gdb-ext cover-gcn 1"}
@@ -77,7 +77,7 @@ def load(path: Path, device: torch.device, _modified: int = 0) -> CoverGCN:
             if file.metadata() != FORMAT:
                 raise SafetensorError
         network.load_state_dict(load_file(path))
-    except (SafetensorError, RuntimeError):
+    except SafetensorError, RuntimeError:
         raise InputError(f"{path} does not hold weights in the format {FORMAT['format']!r}.") from None
     return network.to(device).eval()
 

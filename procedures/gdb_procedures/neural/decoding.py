@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from gdb_procedures.neural.layers import Operator
+from gdb_procedures.neural.device import Operator
 
 #: Ties in a long chain resolve one round at a time. The compiled greedy finishes whatever is left.
 _ROUNDS = 24

@@ -62,7 +62,7 @@ class Operator(NamedTuple):
     forward: Tensor
     backward: Tensor
 
-    def reversed(self) -> "Operator":
+    def reversed(self) -> Operator:
         return Operator(self.backward, self.forward)
 
 

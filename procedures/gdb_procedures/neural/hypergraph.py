@@ -1,5 +1,7 @@
 """BIPNN (Bai, Yang, Bai, Zhang and Jiang): a hypergraph network, trained without labels on one program."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from scipy.sparse import csr_array, diags_array, vstack
@@ -118,7 +120,7 @@ def propose(
     with running(options.concurrency, options.random_seed):
         network = model(relaxation, maps, device).to(device)
         shared = [each for each in network.parameters() if each is not network.embedding]
-        groups = [{"params": [network.embedding]}, {"params": shared, "lr": _LEARNING_RATE / 30}]
+        groups: list[dict[str, Any]] = [{"params": [network.embedding]}, {"params": shared, "lr": _LEARNING_RATE / 30}]
         optimiser = torch.optim.Adam(groups, _LEARNING_RATE, betas=(0.9, 0.99), fused=True)
         multipliers: Tensor | float = 0.3
         for step in range(steps):
