@@ -34,7 +34,8 @@ def _edges(shape, size):
         pairs = np.argwhere(np.random.default_rng(0).random((2 * side, 2 * side if shape == "dense" else side)) < 0.5)
         return pairs[pairs[:, 0] < pairs[:, 1]] if shape == "dense" else pairs + np.array([0, 2 * side])
     if shape == "components":  # Ten random edges among seven nodes.
-        return np.random.default_rng(0).integers(7, size=(size, 2)) + 7 * (each // 10)[:, None]
+        pairs = np.random.default_rng(0).integers(7, size=(size, 2)) + 7 * (each // 10)[:, None]
+        return np.vstack([pairs, [[0, 1], [0, 2]]])  # So that `locate` has an answer.
     return np.stack([each * (shape == "path"), each + 1], 1)
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdb_procedures.arrays import Array, Bools, Floats, Longs, distinct, offsets, ranges, run_starts
+from gdb_procedures.arrays import Array, Bools, Floats, Hashes, Longs, distinct, offsets, ranges, run_starts
+from gdb_procedures.compiled import in_place, scramble
 from gdb_procedures.errors import InputError, LimitError
 
 MAX_ENTRIES = 50_000_000
@@ -53,10 +54,14 @@ class Terms(NamedTuple):
         return np.arange(len(self.row)).repeat(self.degree)
 
     def take(self, which: Array) -> Terms:
-        degree = self.degree[which]
-        check_size(len(degree) + degree.sum())
-        literals = self.literals[ranges(self.start[:-1][which], degree)]
-        return Terms(self.row[which], self.coefficient[which], offsets(degree), literals)
+        """Terms by their numbers, or by a mask."""
+        if which.dtype == np.bool_:
+            return self if which.all() else self.take(np.flatnonzero(which))
+        start = offsets(self.start[which + 1] - self.start[which])
+        check_size(len(which) + start[-1])
+        literals = np.empty(start[-1], np.int64)
+        _gather(self.start, self.literals, which, literals)
+        return Terms(self.row[which], self.coefficient[which], start, literals)
 
     def scaled(self, factor: Array | float) -> Terms:
         """Times a number, or one for each row."""
@@ -76,22 +81,46 @@ class Terms(NamedTuple):
 
     def merged(self) -> Terms:
         """With like terms added up, in an order that does not depend on the order that they came in."""
-        mixed = np.append(self.literals, self.row + 2**32).astype(np.uint64)
-        for _ in range(2):
-            mixed *= np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(29)
-        sums = np.append(np.uint64(0), mixed[: len(self.literals)].cumsum())
-        hashes = np.diff(sums[self.start]) + mixed[len(self.literals) :]
+        hashes, first = np.empty(len(self.row), np.uint64), np.empty(len(self.row), np.bool_)
+        _hash_each(self.row, self.start, self.literals, hashes)
         order = np.argsort(hashes)
-        first = run_starts(hashes[order])
-        alike = np.flatnonzero(~(first & np.roll(first, -1)))  # Sums of floats depend on their order.
-        order[alike] = order[alike][np.lexsort((self.coefficient[order[alike]], hashes[order[alike]]))]
-        first |= run_starts(self.row[order]) | run_starts(self.degree[order])
-        again = np.flatnonzero(~first)
-        later, earlier = self.take(order[again]), self.take(order[again - 1])
-        first[again[later.owner[later.literals != earlier.literals]]] = True  # A hash never decides alone.
-        total = np.bincount(first.cumsum() - 1, self.coefficient[order])
-        return self.take(order[first][total != 0])._replace(coefficient=total[total != 0].astype(np.float64))
+        if (self.coefficient != np.rint(self.coefficient)).any():  # Sums of fractions depend on their order.
+            new = run_starts(hashes[order])
+            alike = np.flatnonzero(~(new & np.roll(new, -1)))
+            order[alike] = order[alike][np.lexsort((self.coefficient[order[alike]], hashes[order[alike]]))]
+        ordered = self.take(order)
+        _mark_unlike(ordered.row, ordered.start, ordered.literals, first)
+        total = np.bincount(first.cumsum() - 1, ordered.coefficient).astype(np.float64)
+        first[first] = total != 0
+        return ordered.take(first)._replace(coefficient=total[total != 0])
+
+
+@in_place
+def _gather(start: Longs, literals: Longs, which: Longs, out: Longs) -> None:
+    at = 0
+    for term in which:
+        for k in range(start[term], start[term + 1]):
+            out[at] = literals[k]
+            at += 1
+
+
+@in_place
+def _hash_each(row: Longs, start: Longs, literals: Longs, out: Hashes) -> None:
+    """Like terms get the same hash."""
+    for term in range(len(row)):
+        out[term] = scramble(row[term] + 2**32)
+        for k in range(start[term], start[term + 1]):
+            out[term] += scramble(literals[k])
+
+
+@in_place
+def _mark_unlike(row: Longs, start: Longs, literals: Longs, out: Bools) -> None:
+    """Whether each term differs from the one before, by its row and literals, so that a hash never decides alone."""
+    for term in range(len(row)):
+        degree = start[term + 1] - start[term]
+        out[term] = term == 0 or row[term] != row[term - 1] or degree != start[term] - start[term - 1]
+        for k in range(start[term], start[term + 1]):
+            out[term] = out[term] or literals[k] != literals[k - degree]
 
 
 NO_TERMS = Terms.products(np.zeros(0))
@@ -115,7 +144,7 @@ def times(left: Terms, right: Terms, rows: int) -> Terms:
     product = Terms.of(
         a.row, a.coefficient * b.coefficient, np.append(a.owner, b.owner), np.append(a.literals, b.literals)
     )
-    return product.merged() if len(product.row) > max(len(left.row), len(right.row)) else product
+    return product.merged() if len(product.row) > len(left.row) + len(right.row) else product
 
 
 def power(terms: Terms, exponent: float, rows: int) -> Terms:

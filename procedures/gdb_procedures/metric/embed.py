@@ -13,13 +13,15 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.metric.basis import PRUNINGS, Basis
 from gdb_procedures.metric.coordinates import Coordinates
 from gdb_procedures.metric.informative import distance_rows
-from gdb_procedures.metric.proposals import learn
+from gdb_procedures.metric.proposals import ROUNDS, learn
 from gdb_procedures.options import EmbedOptions, MetricOptions
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import EmbeddingResult
 lazy from gdb_procedures.neural.position_gnn import PositionGNN, embeddings
 
 _ANCHORS, _MAX_ANCHORS = 64, 512
+#: Each step of pretraining visits the whole graph, so a large one gets fewer rounds, and one of 400,000 nodes none.
+_PRETRAINING_WORK = 6_000_000
 
 
 def embed(graph: Graph, options: EmbedOptions, progress: Progress = silent) -> EmbeddingResult:
@@ -55,7 +57,8 @@ def pretrained(graph: Graph, options: EmbedOptions, budget: Budget) -> tuple[Lon
         raise LimitError("The time limit passed before the anchors were found. Allow more time.")
     learner = module.Learner(graph, options.device, options.concurrency, basis.seed())
     with budget.stage("basis", basis.size, str(learner.device)):
-        basis.best = min([*learn(basis, learner, options.concurrency), basis.best], key=basis.cost_of)
+        rounds = min(ROUNDS, _PRETRAINING_WORK // (15 * graph.node_count + 2 * graph.edge_count))
+        basis.best = min([*learn(basis, learner, options.concurrency, rounds), basis.best], key=basis.cost_of)
     landmarks = np.flatnonzero(basis.best) if basis.size() else np.arange(1)
     return Coordinates(graph, landmarks, _ANCHORS).ranked[0][:_ANCHORS], learner.states()
 

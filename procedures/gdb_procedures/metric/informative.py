@@ -41,7 +41,11 @@ class Confusion(NamedTuple):
     group: Longs
 
     def refined(self, row: Array) -> Confusion:
-        _, group, sizes = np.unique(self.group << 32 | row[self.nodes] + 1, return_inverse=True, return_counts=True)
+        hops = row[self.nodes] + 1
+        group = self.group * (int(hops.max(initial=0)) + 1) + hops
+        if group.max(initial=0) > 4 * len(group):  # Few enough numbers are counted as they are, without a sort.
+            group = np.unique(group, return_inverse=True)[1]
+        sizes = np.bincount(group)
         shared = sizes[group] > 1
         return Confusion(self.nodes[shared], group[shared])
 

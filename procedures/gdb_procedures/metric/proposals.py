@@ -10,7 +10,7 @@ from gdb_procedures.metric.basis import PRUNINGS, Basis
 from gdb_procedures.metric.informative import distance_rows
 from gdb_procedures.options import MetricOptions
 
-_ROUNDS = 4
+ROUNDS = 4
 
 
 def propose(basis: Basis, options: MetricOptions) -> None:
@@ -22,10 +22,10 @@ def propose(basis: Basis, options: MetricOptions) -> None:
             basis.best = min(proposals + [basis.best] * (options.method != "gnn"), key=basis.cost_of)
 
 
-def learn(basis: Basis, learner: Any, threads: int) -> list[Bytes]:
+def learn(basis: Basis, learner: Any, threads: int, rounds: int = ROUNDS) -> list[Bytes]:
     """Train on the known rows, repair what the learner proposes, and train on the rows that this finds."""
     proposals = []
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         problem = basis.problem(threads)
         problem.raise_bounds(problem.relax(50))
         basis.raise_bound(problem)

@@ -1,6 +1,8 @@
 """The graph convolution and the covering loss that both networks are built from."""
 
 import warnings
+from types import SimpleNamespace
+from typing import Any, get_type_hints
 
 import numpy as np
 import torch
@@ -12,8 +14,17 @@ from gdb_procedures.graph import Graph
 from gdb_procedures.neural.device import Operator, product, sparse
 
 with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+    warnings.filterwarnings("ignore", "`torch.jit.script` is")
+    from torch_geometric import inspector
     from torch_geometric.nn import GCNConv
+
+
+def _evaluated(hint: Any, names: dict[str, Any]) -> Any:
+    return get_type_hints(SimpleNamespace(__annotations__={"hint": hint}), names)["hint"]
+
+
+# torch-geometric 2.8 reads a layer's type hints through a private function whose signature Python 3.15 changed.
+inspector.eval_type = _evaluated
 
 #: What an uncovered row costs in the loss, against 1 for an average column.
 _PENALTY = 1.5

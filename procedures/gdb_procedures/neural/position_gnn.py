@@ -16,7 +16,8 @@ from gdb_procedures.progress import Step
 
 _WIDTH, _LAYERS = 32, 2
 _BATCH, _LEARNING_RATE, _SHARPNESS = 256, 0.01, 10.0
-_CHUNK = 4096
+#: Nodes at a time. On a CPU their messages then stay in its cache.
+_CHUNK, _CPU_CHUNK = 4096, 192
 
 
 class PositionGNN(nn.Module):
@@ -39,7 +40,7 @@ class PositionGNN(nn.Module):
         closeness = torch.where(distances < 0, 0.0, 1 / (1 + distances.clamp(min=0)))[..., None]
         state = self._features[both]
         for own, heard in zip(self.own, self.heard, strict=True):
-            messages = torch.relu(own(state)[:, None] + closeness * heard(state[:count]))
+            messages = torch.addcmul(own(state)[:, None], closeness, heard(state[:count])).relu_()
             state = messages.mean(1)
         return self.position(messages[count:].flatten(1))  # type: ignore[no-any-return]
 
@@ -68,5 +69,6 @@ def embeddings(
             margin = (tails * heads).sum(1, keepdim=True) - tails @ strangers.T
             descend(optimiser, nn.functional.softplus(-_SHARPNESS * margin).mean())
         with torch.no_grad():
-            chunks = np.split(np.arange(graph.node_count), range(_CHUNK, graph.node_count, _CHUNK))
+            size = _CPU_CHUNK if device.type == "cpu" else _CHUNK
+            chunks = np.split(np.arange(graph.node_count), range(size, graph.node_count, size))
             return np.concatenate([vectors(chunk).cpu().numpy() for chunk in chunks])
