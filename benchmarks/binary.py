@@ -1,10 +1,13 @@
-"""Binary programs against annealers and SCIP. `known` needs: pip install dwave-samplers openjij"""
+"""Binary programs against annealers and SCIP."""
 
 import gzip
+import json
+import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import combinations
+from pathlib import Path
 from unittest.mock import patch
 
 import click
@@ -12,7 +15,7 @@ import click
 import gdb_ext as gx
 from benchmarks import programs
 from benchmarks.families import generated
-from benchmarks.report import DATA, alone, known_values, row, table, timed
+from benchmarks.report import DATA, alone, known_values, row, table
 
 
 class _Known:
@@ -47,23 +50,11 @@ class _Known:
         return dict(terms)
 
 
-def _annealed(path, peer, seconds, seed):
-    """The peer's value and seconds for one long anneal, whose length two shorter ones have timed."""
-    known = _Known(path)
-    terms = known.energy()
-    if peer == "dwave-samplers":
-        from dwave.samplers import SimulatedAnnealingSampler
-
-        sample = partial(SimulatedAnnealingSampler().sample_ising, {}, terms)
-    else:
-        from openjij import SASampler
-
-        sample = partial(SASampler().sample_hubo, terms, "BINARY" if known.kind == "poly" else "SPIN", num_threads=1)
-    sweeps, setup = 500, min(timed(sample, num_sweeps=2)[0] for _ in range(2))
-    while (spent := timed(sample, num_sweeps=sweeps)[0] - setup) < 0.3:
-        sweeps *= 3
-    spent, found = timed(sample, num_sweeps=int(sweeps * seconds / spent), seed=seed)
-    return known.value(node for node, value in found.first.sample.items() if value == 1), spent
+def _annealed(python, known, peer, seconds, seed):
+    task = [peer, list(known.energy().items()), "BINARY" if known.kind == "poly" else "SPIN", seconds, seed]
+    script = Path(__file__).with_name("annealers.py")
+    chosen, spent = json.loads(subprocess.check_output([python, "-I", script], input=json.dumps(task), text=True))
+    return known.value(chosen), spent
 
 
 def _warm_up(**options):
@@ -88,22 +79,21 @@ def main():
 @click.argument("data", type=DATA)
 @click.option("--seconds", default=10.0)
 @click.option("--only", default="")
-def known(data, seconds, only):
+@click.option("--peers", required=True, help="A Python that has dwave-samplers and openjij.")
+def known(data, seconds, only, peers):
     """gdb-ext has two threads, so each peer runs twice at once and keeps the better."""
     _warm_up()
     columns = ("Reference", f"gdb-ext, {seconds:g} s", f"{seconds / 2:g} s", "1 s", "dwave-samplers", "OpenJij")
     table("Objective", "Instance", *columns)
     for each in (each for each in known_values(data) if only in each["file"]):
-        instance, best = _Known(path := data / each["file"]), max if each["sense"] == "max" else min
+        instance, best = _Known(data / each["file"]), max if each["sense"] == "max" else min
         ours = [instance.value(instance.solve(time_limit=limit).nodes) for limit in (seconds, seconds / 2, 1)]
-        peers = dict.fromkeys(("dwave-samplers", "openjij"), "")
-        for peer in list(peers)[instance.kind != "txt" :]:
+        theirs = dict.fromkeys(("dwave-samplers", "openjij"), "")
+        for peer in list(theirs)[instance.kind != "txt" :]:
             with ThreadPoolExecutor(2) as pool:
-                values, spent = zip(
-                    *(run[2] for run in pool.map(partial(alone, _annealed, path, peer, seconds), (1, 2))), strict=True
-                )
-            peers[peer] = f"{best(values):,} ({max(spent):.0f} s)"
-        row(instance.name, int(each["reference"]), *ours, *peers.values())
+                values, spent = zip(*pool.map(partial(_annealed, peers, instance, peer, seconds), (1, 2)), strict=True)
+            theirs[peer] = f"{best(values):,} ({max(spent):.0f} s)"
+        row(instance.name, int(each["reference"]), *ours, *theirs.values())
 
 
 @main.command()

@@ -1,10 +1,16 @@
 # Two images, built from the repository's root: --target neo4j, and --target cli.
 ARG NEO4J_IMAGE=neo4j:5.26.30-community-trixie
+ARG PYTHON_IMAGE=python:3.15-slim-trixie
+
+FROM ${PYTHON_IMAGE} AS python
 
 FROM ${NEO4J_IMAGE} AS neo4j
+# Debian's own Python is too old.
+COPY --from=python /usr/local /usr/local
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --no-install-recommends --yes python3-venv \
+    && apt-get install --no-install-recommends --yes ca-certificates libffi8 libsqlite3-0 libssl3t64 \
+    && ldconfig \
     && rm -rf /var/lib/apt/lists/*
 ENV NUMBA_CACHE_DIR=/opt/gdb-ext/cache
 RUN --mount=type=bind,target=/source \
@@ -20,7 +26,7 @@ HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
 ENTRYPOINT ["tini", "-g", "--", "/startup/gdb-ext-entrypoint.sh"]
 CMD ["neo4j"]
 
-FROM python:3.13-slim-trixie AS cli
+FROM python AS cli
 ENV NUMBA_CACHE_DIR=/opt/gdb-ext/cache \
     PATH=/opt/gdb-ext/bin:${PATH}
 RUN --mount=type=bind,target=/source \

@@ -1,6 +1,6 @@
 """Each procedure, declared once. Every interface derives from this table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
@@ -35,7 +35,8 @@ from gdb_procedures.results import (
 lazy from gdb_ext.cluster import spread
 lazy from gdb_ext.estimate import refuse_if_too_large
 lazy from gdb_ext.report.page import fragment, page
-lazy from gdb_loaders.memory import GraphSource, Wanted
+lazy from gdb_loaders.memory import GraphSource, Wanted, as_source
+lazy from gdb_procedures.binary.problems import implied_graph
 lazy from gdb_procedures.graph import Graph
 
 
@@ -59,16 +60,16 @@ class Procedure[R: Result]:
     def solve(self) -> Callable[[Any, Options, Progress], R]:
         return resolve_name(self.function)  # type: ignore[no-any-return]
 
-    @cached_property
-    def _source(self) -> Callable[[Any], GraphSource]:
-        return resolve_name("gdb_loaders.memory:as_source")  # type: ignore[no-any-return]
+    def check_writes(self, selection: Any, names: Iterable[str], options: Mapping[str, Any]) -> None:
+        """Before solving, refuse properties that can never be written, and those that the run reads."""
+        selection.check_properties(list(names), self.options.check(options).named("property"))
 
     def run(self, graph: Any, options: Mapping[str, Any], progress: Progress = silent) -> R:
         """Check the options before anything is read, then read what the procedure needs and solve."""
         checked = self.options.check(options)
         if graph is None and issubclass(self.result, ProgramResult):
-            graph = resolve_name("gdb_procedures.binary.problems:implied_graph")(checked)
-        source = self._source(graph)
+            graph = implied_graph(checked)
+        source = as_source(graph)
         try:
             if self.local:
                 result = self.solve(source.neighbour_source(progress=progress), checked, progress)

@@ -18,8 +18,11 @@ def printable(value: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], str(value))
 
 
+def count_of_nodes(count: int) -> str:
+    return f"{count:,} node{'s' * (count != 1)}"
+
+
 def headline(result: Result) -> str:
-    nodes = f"{result.size:,} node{'s' * (result.size != 1)}"
     if isinstance(result, DensestResult):
         quality = f"density {result.density}, exact; read {result.edges_read:,} neighbours"
     elif isinstance(result, LocateResult):
@@ -45,4 +48,4 @@ def headline(result: Result) -> str:
             )
     if isinstance(result, CoverResult) and result.joined is not None and result.left is not None:
         quality += f"; {len(result.joined):,} joined, {len(result.left):,} left"
-    return f"{result.procedure}: {nodes}, {quality} ({result.seconds:.2f} s)"
+    return f"{result.procedure}: {count_of_nodes(result.size)}, {quality} ({result.seconds:.2f} s)"

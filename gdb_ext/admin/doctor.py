@@ -105,3 +105,7 @@ def compile_solvers() -> None:
     gx.anchored_densest_subgraph(mesh, anchors=[0])
     gx.dominating_set(mesh, method="search", max_iterations=100_000).values("dominator")
     gx.metric_basis(nx.hypercube_graph(6), method="search", max_iterations=10_000).values("coordinates")
+    gx.dominating_set(nx.random_regular_graph(5, 70, seed=0), method="exact")
+    for graph in (mesh, nx.gnp_random_graph(60, 0.8, seed=0), nx.path_graph(5)):
+        gx.max_cut(graph, method="search", max_iterations=100_000)
+    gx.max_coverage(nx.path_graph(5), 1)

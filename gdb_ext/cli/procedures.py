@@ -78,12 +78,10 @@ def _run(procedure: Procedure[Result], **values: Any) -> None:
                 if name in options and holds_nodes(field):
                     ids, texts = graph.parse_ids(list(options[name])), options[name]
                     options[name] = dict(zip(ids, texts.values(), strict=True)) if isinstance(texts, dict) else ids
-            if (
-                values["file"] is not None and "warm_start" in options
-            ):  # A file has no properties, so this names a file.
+            if values["file"] is not None and "warm_start" in options:  # With no properties, this names a file.
                 options["warm_start"] = graph.parse_ids(read_members(Path(options["warm_start"])))
             if writes:
-                graph.check_properties(list(writes.values()), options.get("cost"))
+                procedure.check_writes(graph, writes.values(), options)
             result = procedure.run(graph, options, progress)
             if values["report"] is not None:
                 progress(Step("Drawing"))

@@ -101,8 +101,7 @@ def _job(given: dict[str, Any], folder: Path) -> Job:
     if not writes:
         raise InputError('Name the property to write, as in: write = "hub"')
     options, scope = dict(entries.options), SelectionOptions.check(entries.graph).scope()
-    procedure.options.check(options)
-    check_writable(list(writes.values()), [scope.key], options.get("cost"))
+    check_writable(list(writes.values()), [scope.key], procedure.options.check(options).named("property"))
     for key, field in procedure.options.model_fields.items():
         if "path" in field.metadata and key in options:
             options[key] = folder / options[key]

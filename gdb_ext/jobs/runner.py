@@ -17,6 +17,7 @@ from neo4j.graph import Node
 from gdb_ext.connection import connect
 from gdb_ext.jobs.file import Job, JobFile
 from gdb_ext.jobs.history import History
+from gdb_ext.text import count_of_nodes
 from gdb_loaders.neo4j import lease
 from gdb_loaders.neo4j.bolt import ConnectionLostError, RequestError, TransactionTooLargeError
 from gdb_loaders.neo4j.query import read_only
@@ -65,7 +66,7 @@ class Run:
             moved = (
                 "" if report["joined"] is None else f"; {len(report['joined']):,} joined, {len(report['left']):,} left"
             )
-            status, message = "succeeded", f"{report['size']:,} nodes{moved}"
+            status, message = "succeeded", f"{count_of_nodes(report['size'])}{moved}"
         except _Skipped:
             status, message = "skipped", "Another run of this job is under way."
         except KeyboardInterrupt:
@@ -153,13 +154,13 @@ class Run:
 
 def _solve_and_write(job: Job, selection: Selection, fence: Callable[[], None], progress: Progress) -> dict[str, Any]:
     options, flag = dict(job.options), job.writes.get(None)
-    selection.check_properties(list(job.writes.values()))
     stored = None if flag is None else stored_by(selection, flag)
     former = [] if stored is None else stored.members()
     if former and job.entries.warm_start and issubclass(job.procedure.result, CoverResult):
         options.setdefault("warm_start", former)
     if job.entries.reference_query is not None:
         options["reference"] = _returned_ids(selection, job.entries.reference_query)
+    job.procedure.check_writes(selection, job.writes.values(), options)
     result = job.procedure.run(selection, options, progress)
     written = []
     for values, name in job.writes.items():

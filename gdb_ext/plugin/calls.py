@@ -58,7 +58,8 @@ def answer(channel: Channel, name: str, nodes: list[Any] | None, given: dict[str
         needed = estimate(signature.procedure, selection, options)
         return 1, [(*needed, needed.describe())]
     writes = {values: given[key] for key, values in signature.written.items() if key in given}
-    selection.check_properties(list(writes.values()), options.get("cost"))
+    if writes:
+        signature.procedure.check_writes(selection, writes.values(), options)
     result = signature.procedure.run(selection, options)
     if signature.mode == "stream":
         return _streamed(signature, result, given.get("values"))

@@ -35,7 +35,6 @@ def main(memory: int) -> None:
     process = psutil.Process()
     threading.Thread(target=_watch, args=(process, os.getppid(), memory), daemon=True).start()
     logging.disable()
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # Threads that spin crawl when the database needs the cores.
     os.environ["GDB_EXT_MEMORY_MB"] = str(memory // 2**20)
 
     from gdb_ext.plugin.calls import answer, in_cypher_terms

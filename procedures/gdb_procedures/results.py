@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
-from typing import Any, ClassVar, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypedDict
 
 lazy import pandas as pd
 
 from gdb_procedures.errors import InputError
-lazy from gdb_procedures.arrays import Array, Longs
+
+if TYPE_CHECKING:  # A dataclass would resolve a lazy import, and load NumPy for `--help`.
+    from gdb_procedures.arrays import Array, Longs
 
 
 @dataclass(frozen=True)

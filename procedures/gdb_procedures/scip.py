@@ -28,10 +28,14 @@ def solve(model: Any, variables: list[Any], start: Array | None, budget: Budget)
         if model.getStage() == pyscipopt.SCIP_STAGE.SOLVING:
             model.interruptSolve()
 
-    if budget.time_limit is not None:  # An interrupt waits for the current LP; SCIP's own clock does not.
-        model.setParam("limits/time", max(budget.time_limit - budget.elapsed(), 0.0) + 0.02)
     with budget.interrupting(interrupt):
-        model.optimizeNogil()
+        while True:
+            if budget.time_limit is not None:  # An interrupt waits for the current LP; SCIP's own clock does not.
+                left = max(budget.time_limit - budget.elapsed(), 0.0)
+                model.setParam("limits/time", model.getSolvingTime() + left + 0.02)
+            model.optimizeNogil()
+            if model.getStatus() != "timelimit" or budget.halted or not left:  # Its clock counts compiling too.
+                break
     if not model.getNSols():
         return None
     best = model.getBestSol()

@@ -112,3 +112,26 @@ def test_stored_answers_of_the_ready_made_problems_are_verified(sites, cypher, c
         "MATCH (a {id: 0}), (b {id: 6}) CREATE (a)-[:ROAD]->(b) WITH 1 AS one MATCH (n {open: true}) SET n.demand = 9"
     )
     assert [command("results", "verify", name).exit_code for name in ("side", "apart", "open")] == [0, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("procedure", "options"),
+    [
+        ("max-coverage", {"budget": 2, "demand": "demand"}),
+        ("independent-set", {"value": "demand"}),
+        ("dominating-set", {"cost": "demand"}),
+        ("optimize", {"maximize": "sum(n.demand * x[n] for n in nodes)"}),
+    ],
+)
+def test_an_answer_never_replaces_its_own_input(sites, cypher, configured, tmp_path, procedure, options):
+    before, jobs = cypher("MATCH (n:Site) RETURN n.demand"), tmp_path / "jobs.toml"
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    outcome = command(procedure, "--label", "Site", "--key", "id", *flags, "--write", "demand", "--overwrite")
+    assert "is an input" in outcome.output
+    jobs.write_text(
+        f"[[job]]\nname = 'j'\nprocedure = '{procedure}'\nwrite = 'demand'\noverwrite = true\n"
+        "graph = {node_labels = 'Site', key = 'id'}\n[job.options]\n"
+        + "".join(f"{name} = {value!r}\n" for name, value in options.items())
+    )
+    assert command("jobs", "once", str(jobs), "j").exit_code != 0
+    assert cypher("MATCH (n:Site) RETURN n.demand") == before

@@ -112,8 +112,9 @@ def test_a_limit_ends_a_proof_with_its_bound_and_gap():
 def test_trained_weights_can_branch(tmp_path):
     arguments = ["train", "--network", "branching", "--graphs", "4", "--steps", "40", "--output", f"{tmp_path}/w"]
     assert CliRunner().invoke(main, [*arguments, "--device", "cpu"]).exit_code == 0
-    graph = nx.random_regular_graph(5, 44, seed=0)
-    assert gx.dominating_set(graph, method="exact", branching_weights=tmp_path / "w").optimal
+    graph = nx.random_regular_graph(5, 70, seed=0)
+    result = gx.dominating_set(graph, method="exact", branching_weights=tmp_path / "w")
+    assert result.optimal and result.branching["tree_nodes"] > 1
     (tmp_path / "w").write_text("no weights")
     with pytest.raises(gx.InputError, match="does not hold weights"):
         gx.dominating_set(graph, method="exact", branching_weights=tmp_path / "w")

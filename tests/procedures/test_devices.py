@@ -64,7 +64,7 @@ def test_embeddings_are_learnt_on_the_device(gpu, monkeypatch):
 
 
 def test_a_program_is_learnt_on_the_device(gpu, monkeypatch):
-    monkeypatch.setattr("gdb_procedures.neural.hypergraph._STEPS", (30, 30))
+    monkeypatch.setattr("gdb_procedures.neural.hypergraph._STEPS", (200, 200))
     result = gx.max_coverage(GRAPH, 8, method="gnn", refine="none")
     assert result.size <= 8 and result.objective >= 30 and result.stages[-1].device == "cuda"
 

@@ -98,13 +98,15 @@ def guard_property(scope: Scope, indexes: Sequence[Index]) -> str | None:
     return min(set.intersection(*unique), default=None)
 
 
-def check_writable(names: Sequence[str], keys: Sequence[str | None], cost: object) -> None:
+def check_writable(names: Sequence[str], keys: Sequence[str | None], read: Sequence[str]) -> None:
     for name in names:
         quote(name)
         if name in keys:
             raise WriteRefusedError(f"{name!r} is the key that identifies the nodes, so it cannot be written.")
-    if len(set(names)) < len(names) or (cost is not None and cost in names):
-        raise InputError("Each written property needs a name of its own, and cannot be the cost.")
+        if name in read:
+            raise InputError(f"{name!r} is an input of this run, so the answer needs another property.")
+    if len(set(names)) < len(names):
+        raise InputError("Each written property needs a name of its own.")
 
 
 def index_advice(scope: Scope, indexes: Sequence[Index]) -> list[str]:

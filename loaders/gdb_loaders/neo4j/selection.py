@@ -98,9 +98,9 @@ class Selection:
         [(nodes, relationships)] = self.access.read("RETURN COUNT { MATCH () }, COUNT { MATCH ()-[]->() }")
         return nodes, relationships
 
-    def check_properties(self, names: Sequence[str], cost: object = None) -> None:
+    def check_properties(self, names: Sequence[str], read: Sequence[str] = ()) -> None:
         """Refuse properties that can never be written, so that a caller can find out before solving."""
-        check_writable(names, [self.scope.key, self._guard()] if names else [], cost)
+        check_writable(names, [self.scope.key, self._guard()] if names else [], read)
 
     def write(
         self,

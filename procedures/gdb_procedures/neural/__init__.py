@@ -2,5 +2,7 @@
 
 import os
 
-# Read when torch loads. Threads that spin while they wait make a small network fifty times slower on a busy machine.
+# Read when torch loads. Threads that spin for long make a small network fifty times slower on a busy machine, and
+# threads that sleep at once make it three times slower on an idle one.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
