@@ -127,9 +127,9 @@ def interfaces(nodes, limit, first):
             times = [
                 min(
                     timed(lambda p=procedure, o=options: selection.write(p.run(selection, o), p.name))[0]
-                    for _ in range(2)
+                    for _ in range(5)
                 ),
-                min(timed(db.driver.execute_query, call, c=given)[0] for _ in range(2)),
+                min(timed(db.driver.execute_query, call, c=given)[0] for _ in range(5)),
                 _command(own, "--label", "N", "--key", "id", "--write", own, *flags, **login),
                 _command("jobs", "once", folder / "jobs.toml", "j", **login),
                 _command(own, "--file", folder / "edges.txt", *flags),

@@ -1,5 +1,7 @@
 """The `gdb-ext` command. Commands import what they need when they run, so that help appears at once."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -63,6 +65,9 @@ for command in (
 def run() -> None:
     """The console script."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a demo's server is stopped too.
+    # Numba's import makes many objects that live to the end. Collecting them would take a third of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         main()
     except SystemExit as leaving:

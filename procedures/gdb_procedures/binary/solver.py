@@ -73,7 +73,8 @@ class _Run:
         self._report()
         if not len(search.best) or (options.method != "gnn" and options.refine == "search"):
             self._enumerate()
-        if self._open() and pipeline.network_is_wanted(options, len(search.best)):
+        asked = options.method == "gnn" or options.device == "cuda"  # Annealing for as long does better.
+        if self._open() and asked and pipeline.network_is_wanted(options, len(search.best)):
             self._propose()
         if self._open() and options.refine == "search":
             self._enumerate()

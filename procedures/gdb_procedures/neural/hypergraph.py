@@ -20,7 +20,9 @@ from gdb_procedures.progress import Step
 
 __all__ = ["choose_device", "propose"]
 
-_WIDTH, _LAYERS, _LEARNING_RATE = 32, 2, 0.15
+_WIDTH, _LAYERS = 32, 2
+#: For each variable's own vector, and for the layers that all share.
+_LEARNING_RATE, _SHARED_RATE = 0.15, 0.001
 #: The annealing weight, in typical slopes of the objective: from favouring doubt to favouring 0 and 1.
 _GAMMA = (-0.25, 0.02)
 #: Maps and steps shrink as the program grows, to keep to so many numbers in a step and in all.
@@ -88,7 +90,7 @@ class HypergraphNetwork(nn.Module):
         self.embedding = nn.Parameter(0.1 * torch.randn(neighbours.shape[0], _WIDTH))
         self.layers = nn.ModuleList(nn.Linear(_WIDTH, _WIDTH) for _ in range(_LAYERS))
         self.head = nn.Linear(_WIDTH, maps, bias=False)
-        nn.init.orthogonal_(self.head.weight)
+        nn.init.orthogonal_(self.head.weight).requires_grad_(False)  # If it learns, the maps grow alike.
 
     def forward(self) -> Tensor:
         state: Tensor = self.embedding
@@ -120,7 +122,7 @@ def propose(
     with running(options.concurrency, options.random_seed):
         network = model(relaxation, maps, device).to(device)
         shared = [each for each in network.parameters() if each is not network.embedding]
-        groups: list[dict[str, Any]] = [{"params": [network.embedding]}, {"params": shared, "lr": _LEARNING_RATE / 30}]
+        groups: list[dict[str, Any]] = [{"params": [network.embedding]}, {"params": shared, "lr": _SHARED_RATE}]
         optimiser = torch.optim.Adam(groups, _LEARNING_RATE, betas=(0.9, 0.99), fused=True)
         multipliers: Tensor | float = 0.3
         for step in range(steps):
