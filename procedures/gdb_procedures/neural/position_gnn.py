@@ -68,7 +68,10 @@ def embeddings(
             tails, heads, strangers = vectors(nodes)[torch.tensor(place, device=device)].split(_BATCH)
             margin = (tails * heads).sum(1, keepdim=True) - tails @ strangers.T
             descend(optimiser, nn.functional.softplus(-_SHARPNESS * margin).mean())
+        found = np.empty((graph.node_count, options.dimensions), np.float32)
+        size = _CPU_CHUNK if device.type == "cpu" else _CHUNK
         with torch.no_grad():
-            size = _CPU_CHUNK if device.type == "cpu" else _CHUNK
-            chunks = np.split(np.arange(graph.node_count), range(size, graph.node_count, size))
-            return np.concatenate([vectors(chunk).cpu().numpy() for chunk in chunks])
+            for start in range(0, graph.node_count, size):
+                nodes = np.arange(start, min(start + size, graph.node_count))
+                found[nodes] = vectors(nodes).cpu().numpy()
+        return found
