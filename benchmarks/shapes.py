@@ -39,19 +39,19 @@ def _edges(shape, size):
     return np.stack([each * (shape == "path"), each + 1], 1)
 
 
-def _options(procedure, limit):
+def options_for(procedure, limit):
     options = dict(_OPTIONS.get(procedure.name, {}))
     if "distances" in options:
         options["distances"] = {1: 1, 2: 1}
-    return options | ({"time_limit": limit} if "refine" in procedure.options.model_fields else {})
+    return options | ({"time_limit": limit} if limit and "refine" in procedure.options.model_fields else {})
 
 
 def _solved(index, shape, size, limit):
     procedure = PROCEDURES[index]
-    procedure.run(generated("random", 60, 6), _options(procedure, 0.7))
+    procedure.run(generated("random", 60, 6), options_for(procedure, 0.7))
     graph = gx.Graph.from_edges(_edges(shape, size), range(3))
     try:
-        seconds, result = timed(procedure.run, graph, _options(procedure, limit))
+        seconds, result = timed(procedure.run, graph, options_for(procedure, limit))
     except gx.GdbExtError as error:
         return str(error)[:40]
     return f"{seconds:.2f} s{'*' * result.optimal}"
@@ -76,12 +76,12 @@ def memory(edges, limit, only):
             row(procedure.name, *(f"{text}, {peak // 10**6:,} MB" for _, peak, text in runs))
 
 
-def _command(*arguments, **environment):
+def command(*arguments, **environment):
     run = [sys.executable, "-m", "gdb_ext", *map(str, arguments)]
     return timed(subprocess.run, run, env=os.environ | environment, check=True, capture_output=True)[0]
 
 
-def _flags(options):
+def flags(options):
     return [
         part
         for name, value in options.items()
@@ -95,7 +95,7 @@ def _flags(options):
 @click.option("--first", is_flag=True, help="Also time a first run, with nothing compiled.")
 def interfaces(nodes, limit, first):
     """On a mesh. All but the file's column read from Neo4j and write back."""
-    graph = generated("mesh", nodes, 6)
+    graph, tries = generated("mesh", nodes, 6), 5 if limit is None else 1
     columns = ("Python", "Cypher", "Command", "Job", "Command on a file", *["The same, first run"] * first)
     with (
         tempfile.TemporaryDirectory() as name,
@@ -108,8 +108,8 @@ def interfaces(nodes, limit, first):
         selection = db.graph("N", key="id")
         table(f"Seconds on {nodes:,} nodes", "Procedure", *columns)
         for procedure in PROCEDURES:
-            options = {key: value for key, value in _options(procedure, limit).items() if value is not None}
-            signature, flags, own = Signature(procedure, "write"), _flags(options), procedure.name
+            options = options_for(procedure, limit)
+            signature, typed, own = Signature(procedure, "write"), flags(options), procedure.name
             given = {
                 key: (options | _OPTIONS.get(own, {}))[name]
                 for key, name in signature.options.items()
@@ -124,18 +124,23 @@ def interfaces(nodes, limit, first):
             (folder / "jobs.toml").write_text(
                 job + "graph = {node_labels = 'N', key = 'id'}\n[job.options]\n" + "\n".join(lines)
             )
+            try:
+                selection.write(procedure.run(selection, options), own)
+            except gx.LimitError:
+                row(own, *["no answer in time"] * len(columns))
+                continue
             times = [
                 min(
                     timed(lambda p=procedure, o=options: selection.write(p.run(selection, o), p.name))[0]
-                    for _ in range(5)
+                    for _ in range(tries)
                 ),
-                min(timed(db.driver.execute_query, call, c=given)[0] for _ in range(5)),
-                _command(own, "--label", "N", "--key", "id", "--write", own, *flags, **login),
-                _command("jobs", "once", folder / "jobs.toml", "j", **login),
-                _command(own, "--file", folder / "edges.txt", *flags),
+                min(timed(db.driver.execute_query, call, c=given)[0] for _ in range(tries)),
+                command(own, "--label", "N", "--key", "id", "--write", own, *typed, **login),
+                command("jobs", "once", folder / "jobs.toml", "j", **login),
+                command(own, "--file", folder / "edges.txt", *typed),
             ]
             if first:
-                times.append(_command(own, "--file", folder / "edges.txt", *flags, NUMBA_CACHE_DIR=str(folder / own)))
+                times.append(command(own, "--file", folder / "edges.txt", *typed, NUMBA_CACHE_DIR=str(folder / own)))
             row(own, *(f"{seconds:.2f}" for seconds in times))
 
 

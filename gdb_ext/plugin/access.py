@@ -8,14 +8,15 @@ import numpy as np
 
 from gdb_ext.plugin.frames import Channel
 from gdb_loaders.neo4j.access import Explanation, Field, Index
-from gdb_loaders.neo4j.cypher import OWN_LABELS
+from gdb_loaders.neo4j.cypher import OWN_LABELS, RESULT_LABEL
 from gdb_loaders.neo4j.lease import within_transaction
 from gdb_loaders.neo4j.scope import Scope
 from gdb_loaders.neo4j.store import CypherStore, write_at_once
+from gdb_loaders.records import Record
 from gdb_loaders.writeback import WritePlan, WriteSummary
 from gdb_procedures.arrays import Array, Longs, distinct
 from gdb_procedures.errors import GraphChangedError, InputError
-from gdb_procedures.progress import Progress
+from gdb_procedures.progress import Progress, silent
 
 _PAGE_NODES = 50_000
 #: Reading every relationship in store order costs about this share of visiting every node's own.
@@ -73,7 +74,7 @@ class CallerAccess:
 
     def names_of(self, scope: Scope, handles: list[int]) -> dict[int, Any]:
         """The user's ids of nodes that the query gave."""
-        found, [names] = self.columns(scope, np.array(handles, np.int64), [scope.name_field], lambda _: None)
+        found, [names] = self.columns(scope, np.array(handles, np.int64), [scope.name_field], silent)
         if len(found) < len(handles):
             raise InputError("One of the given nodes has been deleted.")
         if None in names:
@@ -96,14 +97,31 @@ class CallerAccess:
         lengths, heads = self._channel.ask(
             "around", handles, scope.types, scope.labels or OWN_LABELS, bool(scope.labels), limit
         )
-        found, columns = self.columns(scope, handles, fields, lambda _: None)
+        found, columns = self.columns(scope, handles, fields, silent)
         if min(len(lengths), len(found)) < len(handles):
             raise GraphChangedError
         return columns, lengths, heads
 
     def commit(self, scope: Scope, name: str, plan: Callable[..., WritePlan], progress: Progress) -> WriteSummary:
         with within_transaction(self.read, f"property {name}"):
-            return write_at_once(CypherStore(self.read, scope, name), plan).summary(1)
+            return write_at_once(_CallerStore(self, scope, name), plan).summary(1)
 
     def _pairs(self, *request: Any) -> Iterator[Array]:
         return (page.reshape(-1, 2).T for page in self._channel.pages(*request))
+
+
+class _CallerStore(CypherStore):
+    def __init__(self, access: CallerAccess, scope: Scope, name: str) -> None:
+        super().__init__(access.read, scope, name)
+        self._access = access
+
+    def records(self) -> list[Record]:
+        """Not through Cypher. Its cursor would keep the large buffer that a record needs, and Neo4j goes through all
+        of that buffer for each list of numbers that it reads later in the transaction."""
+        query = f"MATCH (r:{RESULT_LABEL} {{property: $name}}) RETURN id(r), keys(r)"
+        found = []
+        for handle, keys in self._run(query, name=self._name):
+            fields = [Field("property", key) for key in keys]
+            columns = self._access.columns(self._scope, np.array([handle]), fields, silent)[1]
+            found.append(Record.from_properties({key: value for key, [value] in zip(keys, columns, strict=True)}))
+        return found
