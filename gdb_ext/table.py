@@ -18,6 +18,7 @@ from gdb_procedures.options import (
     MetricOptions,
     Options,
     ProgramOptions,
+    SearchOptions,
 )
 from gdb_procedures.progress import Progress, silent
 from gdb_procedures.results import (
@@ -68,6 +69,7 @@ class Procedure[R: Result]:
         """Check the options before anything is read, then read what the procedure needs and solve."""
         checked = self.options.check(options)
         if graph is None and issubclass(self.result, ProgramResult):
+            assert isinstance(checked, SearchOptions)
             graph = implied_graph(checked)
         source = as_source(graph)
         try:
@@ -134,6 +136,7 @@ EMBED = Procedure(
 OPTIMIZE = Procedure(
     ProgramResult,
     ProgramOptions,
+    SearchOptions,
     "gdb_procedures.binary.problems:optimize",
     "Choose the nodes that are best by your own formula.",
 )

@@ -182,7 +182,11 @@ class Graph:
             name if name in columns else next((each for each in columns if each.casefold() == name.casefold()), None)
         )
         if known is None:
-            remedy = f"They have {listed(list(columns), 12)}." if columns else f"From Neo4j, use load(weight={name!r})."
+            remedy = (
+                f"They have {listed(list(columns), 12)}."
+                if columns
+                else f"Add it to the file, or from Neo4j use load(weight={name!r})."
+            )
             raise InputError(f"The edges of this graph have no {name!r}. {remedy}")
         proper = ends[0] != ends[1]
         ends = np.sort(ends[:, proper], 0).astype(np.int64)
