@@ -136,7 +136,6 @@ EMBED = Procedure(
 OPTIMIZE = Procedure(
     ProgramResult,
     ProgramOptions,
-    SearchOptions,
     "gdb_procedures.binary.problems:optimize",
     "Choose the nodes that are best by your own formula.",
 )
