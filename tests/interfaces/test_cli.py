@@ -111,7 +111,7 @@ def test_variants_and_their_values(configured, cypher, tmp_path):
     assert result.stdout == "1\t2\n2\t2\n3\t2\n" and "cost 2.5, optimal" in result.stderr
     assert cypher("MATCH (n:Shop|Depot) RETURN n.hub, n.servedBy ORDER BY n.id") == [[None, 2], [True, 2], [None, 2]]
     assert "No candidate reaches 1" in cli("dominating-set", "--key", "id", "--forbidden", "1,2", code=1).stderr
-    assert "of its own" in cli("dominating-set", *shape, "--write", "rent", "--overwrite", code=1).stderr
+    assert "is an input" in cli("dominating-set", *shape, "--write", "rent", "--overwrite", code=1).stderr
     notes = cli("metric-basis", "--key", "id", "--doubly", "--write-rank", "rank", "--write-coordinates", "at").stderr
     assert "use 2 landmarks, and identify 100.0%" in notes
     assert cypher("MATCH (n:Depot) RETURN n.at, n.rank") == [[[1, 1], None]]
