@@ -65,14 +65,20 @@ for command in (
 def run() -> None:
     """The console script."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a demo's server is stopped too.
-    # Numba's import makes many objects that live to the end. Collecting them would take a third of a small run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(200_000)  # Numba's import makes many objects that live to the end.
+    code = None
+
+    @atexit.register  # Before the libraries register theirs, so it runs after them.
+    def leave() -> None:
+        """Python would go on to take every module apart, which is a quarter of a small run."""
+        if code is not None:
+            sys.stdout.flush()
+            os._exit(code)
+
     try:
         main()
     except SystemExit as leaving:
+        code = int(leaving.code or 0)
         if any(thread.name.startswith("gdb-ext") for thread in threading.enumerate()):
-            # A halted run can leave torch loading or a kernel compiling, which Python would wait for.
-            sys.stdout.flush()
-            os._exit(int(leaving.code or 0))
+            leave()  # A halted run can leave torch loading or a kernel compiling, which Python would wait for.
         raise

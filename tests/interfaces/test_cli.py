@@ -185,3 +185,9 @@ def test_the_demo_runs_everything_and_leaves_the_configured_database_alone(confi
     assert text.count("MATCH (n:") == (3 if own_file else 6)
     assert own_file or text.split("sensor mesh")[1].count("network (") == 2
     assert cypher("MATCH (n) RETURN count(n)") == [[0]]
+
+
+def test_a_command_that_loads_torch_ends_with_its_summary(karate):
+    command = [sys.executable, "-m", "gdb_ext", "embed", "--file", karate, "--steps", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert len(done.stdout.splitlines()) == 34 and done.stderr.splitlines()[-1].startswith("embed: 34 nodes")
